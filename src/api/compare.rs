@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::{CheckOptions, Checked, Counterexample, Limits, Model, Specification, Verdict};
-use crate::process::{Assertion, Claim};
+use crate::process::{Assertion, Claim, Node, Process};
 use crate::source::{Error, Result};
+use crate::space::compress::BRANCHING_BISIMULATION;
 
 const MODELS: [Model; 3] = [Model::Traces, Model::Failures, Model::FailuresDivergences];
 
@@ -64,16 +65,21 @@ impl Specification {
                     checked => Ok(checked),
                 }
             };
-            let refinement = |this: &mut Specification, model: Model, tested: usize, limits| {
-                let (specification, implementation) = (processes[1 - tested], processes[tested]);
-                let text = format!("{} [{}= {}", [first, second][1 - tested], model.letters(), [first, second][tested]);
-                decide(this, text, Claim::Refines { specification, model, implementation }, limits)
-            };
+            let refinement =
+                |this: &mut Specification, processes: [Process; 2], model: Model, tested: usize, limits| {
+                    let (specification, implementation) = (processes[1 - tested], processes[tested]);
+                    let text =
+                        format!("{} [{}= {}", [first, second][1 - tested], model.letters(), [first, second][tested]);
+                    decide(this, text, Claim::Refines { specification, model, implementation }, limits)
+                };
             let brief = Limits { max_states: Some(limits.max_states.unwrap_or(u64::MAX).min(FIRST_STATES)), ..*limits };
             let mut found = Vec::new();
             for (model, tested) in itertools::iproduct!(MODELS, 0..2) {
-                found.push((model, tested, refinement(this, model, tested, brief)?));
+                found.push((model, tested, refinement(this, processes, model, tested, brief)?));
             }
+            // Each is a specification in turn, and a minimised one has a far smaller normal form.
+            let processes =
+                processes.map(|it| this.semantics.store.add(Node::Transformed(&BRANCHING_BISIMULATION, it)));
             // Stable failures come first. They include the traces, and are all that there is to a process that cannot
             // diverge. One refinement that is out of reach makes the others not worth the wait.
             let mut obstacle = None;
@@ -88,7 +94,7 @@ impl Specification {
                 } else if let Some(verdict) = &obstacle {
                     found[at].2.verdict = Verdict::clone(verdict);
                 } else {
-                    found[at].2 = refinement(this, model, tested, *limits)?;
+                    found[at].2 = refinement(this, processes, model, tested, *limits)?;
                     obstacle = Some(found[at].2.verdict.clone()).filter(|it| matches!(it, Verdict::Unknown(_)));
                 }
             }

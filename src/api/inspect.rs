@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Defined, Specification, SymbolKind, Vocabulary};
 use crate::process::Semantics;
 use crate::source::{Location, Result};
-use crate::space::{Graph, Limits, StateId};
+use crate::space::{Abridgement, Graph, Limits, StateId};
 
 /// A process that a specification defines.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -125,7 +125,7 @@ impl Specification {
     pub(super) fn events_ever_done(&mut self, process: &str, limits: &Limits) -> Result<(Vec<String>, Result<()>)> {
         let process = self.process(process)?;
         let semantics = &mut self.semantics;
-        let mut graph = Graph::new(semantics, process, limits)?;
+        let mut graph = Graph::new(semantics, process, limits)?.abridged(Some(Abridgement::Merged));
         let (mut events, mut search, mut next) = (BTreeSet::new(), Ok(()), 0);
         while next < graph.count() && search.is_ok() {
             let state = StateId::nth(next);

@@ -20,7 +20,7 @@ mod tests;
 use self::claims::Checker;
 use self::compression::compressing;
 use self::symbolic::with_diagrams;
-use crate::process::{Assertion, Claim, Model, Process, Semantics};
+use crate::process::{Assertion, Claim, EventSet, Model, Process, Semantics};
 use crate::source::{Error, Result};
 use crate::space::Limits;
 use crate::space::compress::Context;
@@ -114,7 +114,7 @@ pub fn decide(semantics: &mut Semantics, claim: &Claim, options: &Options) -> Re
 fn context(model: Model) -> Context {
     match model {
         Model::Traces => Context::Traces,
-        _ if model.sees_revivals() => Context::Priority,
+        _ if model.sees_revivals() => Context::Priority(EventSet::EMPTY),
         _ => Context::Failures,
     }
 }

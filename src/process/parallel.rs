@@ -70,6 +70,7 @@ impl Semantics {
         steps: &[Rc<Steps>],
         visit: &mut dyn FnMut(&mut Semantics, Event, &[Share]),
     ) -> Result<()> {
+        let mut hindrance = 1;
         for (position, own) in steps.iter().enumerate() {
             let is_wide = own.transitions.len() >= WIDE
                 && steps.iter().any(|it| 8 * it.transitions.len() < own.transitions.len());
@@ -81,8 +82,14 @@ impl Semantics {
                 match synchrony {
                     _ if !event.is_ordinary() => visit(self, Event::TAU, &[share]),
                     Synchrony::Shared(set) if self.contains(set, event)? => {
-                        if position == 0 {
-                            self.combine(share, 1..steps.len(), steps, visit)?;
+                        if position > 0 {
+                            continue;
+                        }
+                        // Neighbouring events are mostly held up by one operand, or by the next.
+                        let mut others = (hindrance..steps.len()).chain(1..hindrance).filter(|_| steps.len() > 2);
+                        match others.find(|&other| !steps[other].offers(event)) {
+                            Some(other) => hindrance = other,
+                            None => self.combine(share, 1..steps.len(), steps, visit)?,
                         }
                     }
                     Synchrony::Alphabetised(alphabets) => {

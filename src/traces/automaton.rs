@@ -1,23 +1,25 @@
 //! The smallest deterministic automaton with a process's traces.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::compiled::{Turn, ask_in_turns};
 use super::determinised::Determinised;
-use super::minimise::equivalence_classes;
 use super::search::{Branch, NodeId, TraceGraph, fault_after};
 use crate::process::{Event, Process, Semantics, State};
 use crate::source::{Limit, Result, count, shorten};
+use crate::space::compress::{Equivalence, classes};
 use crate::space::undefined_process;
 
 /// The automaton's states before it is minimised, each a set of the process's.
 const MAX_STATES: usize = 250_000;
-/// The states in all those sets together, with the ones that internal steps reach.
+/// The states in all those sets together, with the ones that internal steps reach, under the plain rules.
 const MAX_VISITS: u64 = 1_000_000;
 
 /// Every path from state 0 is a trace. States are numbered breadth first, and ✓ is an event like any other.
 #[derive(Clone, Debug)]
 pub struct TraceAutomaton {
-    /// For each state, its events and their targets, in the order of the specification.
+    /// For each state, its events and their targets, in the order of the specification unless the process is large.
     pub transitions: Vec<Vec<(Event, usize)>>,
     /// For each state, a state of the process that has just its traces, if one was seen. It can give a name.
     pub representatives: Vec<Option<State>>,
@@ -26,32 +28,45 @@ pub struct TraceAutomaton {
 impl TraceAutomaton {
     /// Fails with a [`Limit`] if the process has too many states, or reaches an undefined name.
     pub fn of(semantics: &mut Semantics, process: Process) -> Result<TraceAutomaton> {
-        let mut graph = Determinised::new(semantics, process)?;
-        let mut transitions: Vec<Vec<(Event, usize)>> = Vec::new();
-        while transitions.len() < graph.node_count() {
+        ask_in_turns(&mut Determinised::new(semantics, process)?, TraceAutomaton::of_graph)
+    }
+
+    fn of_graph(graph: &mut Turn) -> Result<TraceAutomaton> {
+        let (mut transitions, mut found) = (Vec::new(), 1);
+        while transitions.len() < found {
             let node = transitions.len();
             transitions.push(Vec::new());
             let mut taking = None;
-            if let Err(error) = expand(&mut graph, node, &mut transitions[node], &mut taking) {
+            if let Err(error) = expand(graph, node, &mut transitions[node], &mut taking) {
                 let trace: Vec<_> = shortest_trace(&transitions, node).into_iter().chain(taking).collect();
-                return Err(fault_after(&mut graph, error, &trace));
+                return Err(fault_after(graph, error, &trace));
             }
-            if let Some(call) = graph.undefined {
-                return Err(undefined_process(graph.semantics, call).into());
+            if let Some(call) = graph.undefined() {
+                return Err(undefined_process(graph.semantics(), call).into());
             }
-            if graph.node_count() > MAX_STATES || graph.meter.visited() > MAX_VISITS {
-                return Err(too_many_states(&graph).into());
+            found = transitions[node].iter().map(|edge| edge.1 + 1).fold(found, usize::max);
+            if found > MAX_STATES || graph.plain_visits() > Some(MAX_VISITS) {
+                return Err(too_many_states(graph, NodeId(found as u32 - 1))?.into());
             }
         }
-        let classes = equivalence_classes(&transitions);
-        let mut automaton = TraceAutomaton { transitions: Vec::new(), representatives: Vec::new() };
+        // In a deterministic automaton, states with the same traces are bisimilar.
+        let narrowed = |edges: &Vec<(Event, usize)>| edges.iter().map(|&(event, to)| (event, to as u32)).collect();
+        let edges: Vec<_> = transitions.iter().map(narrowed).collect();
+        let mut met = IndexSet::<_, FxBuildHasher>::default();
+        let classes = classes(&edges, Equivalence::Strong, &graph.semantics().budget)?;
+        let classes: Vec<_> = classes.into_iter().map(|class| met.insert_full(class).0).collect();
+        let mut automaton = TraceAutomaton { transitions: Vec::new(), representatives: vec![None; met.len()] };
         for (node, (edges, &class)) in transitions.iter().zip(&classes).enumerate() {
-            if class == automaton.transitions.len() {
+            let is_first = class == automaton.transitions.len();
+            if is_first {
                 automaton.transitions.push(edges.iter().map(|&(event, target)| (event, classes[target])).collect());
-                automaton.representatives.push(None);
             }
-            if let &[state] = graph.states(NodeId(node as u32)) {
-                automaton.representatives[class].get_or_insert(state);
+            // The network's states are dear to turn into terms.
+            if automaton.representatives[class].is_none()
+                && (is_first || graph.plain_visits().is_some())
+                && let [state] = graph.states(NodeId(node as u32))?[..]
+            {
+                automaton.representatives[class] = Some(state);
             }
         }
         Ok(automaton)
@@ -77,12 +92,7 @@ impl TraceAutomaton {
 }
 
 /// `taking` is left at the event whose target failed, if one does.
-fn expand(
-    graph: &mut Determinised,
-    node: usize,
-    edges: &mut Vec<(Event, usize)>,
-    taking: &mut Option<Event>,
-) -> Result<()> {
+fn expand(graph: &mut Turn, node: usize, edges: &mut Vec<(Event, usize)>, taking: &mut Option<Event>) -> Result<()> {
     for index in graph.branches(NodeId(node as u32), false)? {
         if let Branch::Edge(event, edge) = graph.branch(index) {
             *taking = Some(event);
@@ -124,11 +134,11 @@ fn shortest_trace(transitions: &[Vec<(Event, usize)>], node: usize) -> Vec<Event
 }
 
 /// Whether there is an end to the states cannot be decided, so the newest is shown for the user to judge.
-fn too_many_states(graph: &Determinised) -> Limit {
-    let newest = graph.states(NodeId(graph.node_count() as u32 - 1))[0];
-    let (visited, newest) = (count(graph.meter.visited(), "visit"), shorten(&graph.semantics.describe(newest), 60));
-    Limit::new(format!(
+fn too_many_states(graph: &mut Turn, newest: NodeId) -> Result<Limit> {
+    let (visited, newest) = (count(graph.plain_visits().unwrap_or(0), "visit"), graph.states(newest)?[0]);
+    let newest = shorten(&graph.semantics().describe(newest), 60);
+    Ok(Limit::new(format!(
         "the process is too large: after {visited} to its states, it still reaches new ones, such as `{newest}`"
     ))
-    .advise("`traces` lists its traces up to a length, and `trace` summarises them")
+    .advise("`traces` lists its traces up to a length, and `trace` summarises them"))
 }

@@ -1,5 +1,6 @@
 //! Every trace of the real process up to a length, shortest first.
 
+use super::compiled::ask_in_turns;
 use super::count::{Tally, count};
 use super::determinised::Determinised;
 use super::filter::Filter;
@@ -78,7 +79,9 @@ impl<'a> BoundedTraces<'a> {
 
     /// Counts the whole listing, wherever it has got to. It gives up with a [`Limit`] after `effort` nodes.
     pub fn count(&mut self, effort: u64) -> Result<Tally> {
-        let tally = count(&mut self.graph, Determinised::ROOT, &self.filter, self.max_length, effort)?;
+        let tally = ask_in_turns(&mut self.graph, |turn| {
+            count(turn, Determinised::ROOT, &self.filter, self.max_length, effort)
+        })?;
         self.is_counted_to_the_limit = tally.reaches_max_length;
         Ok(tally)
     }

@@ -1,4 +1,5 @@
-//! The real process as a deterministic graph: a node is the set of states that one trace can lead to.
+//! The real process as a deterministic graph: a node is the set of states that one trace can lead to. Nodes are
+//! numbered in the order in which they are found.
 
 use std::ops::Range;
 
@@ -6,6 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::closure::{Kernel, Offers, Targets, TauClosure, kernel};
+use super::compiled::FIRST_TURN;
 use super::meter::Meter;
 use super::search::{Branch, NodeId, TraceGraph};
 use super::weak::WeakSteps;
@@ -22,6 +24,9 @@ enum Target {
 
 pub(super) struct Determinised<'a> {
     pub semantics: &'a mut Semantics,
+    pub process: Process,
+    /// The work that it does before a [compiled](super::compiled) graph is tried beside it.
+    pub first_turn: u32,
     /// The first undefined name that was met: there may be traces that the graph lacks.
     pub undefined: Option<Call>,
     pub meter: Meter,
@@ -36,24 +41,21 @@ pub(super) struct Determinised<'a> {
 
 impl<'a> Determinised<'a> {
     pub const ROOT: NodeId = NodeId(0);
-    const END: Branch = Branch::End(None, 0);
+    pub const END: Branch = Branch::End(None, 0);
 
     pub fn new(semantics: &'a mut Semantics, process: Process) -> Result<Determinised<'a>> {
         let root = Kernel::from_elem(semantics.settle(process)?, 1);
         Ok(Determinised {
             meter: Meter::new(semantics),
             semantics,
+            process,
+            first_turn: FIRST_TURN,
             undefined: None,
             nodes: [(root, None)].into_iter().collect(),
             branches: vec![Self::END],
             targets: Vec::new(),
             weak: None,
         })
-    }
-
-    /// Nodes are numbered in the order in which they are found.
-    pub fn node_count(&self) -> usize {
-        self.nodes.len()
     }
 
     pub fn states(&self, node: NodeId) -> &[State] {

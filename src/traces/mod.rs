@@ -6,6 +6,7 @@
 mod automaton;
 mod bounded;
 mod closure;
+mod compiled;
 mod count;
 mod determinised;
 mod filter;
@@ -13,7 +14,6 @@ mod follower;
 mod handover;
 mod membership;
 mod meter;
-mod minimise;
 mod position;
 pub mod recursion;
 pub mod regex;

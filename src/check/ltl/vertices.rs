@@ -139,15 +139,21 @@ impl Vertices {
             let vertices = &frontier[range.start * words..range.end * words];
             with_width!(words, |width| worker.expand(width, product, vertices, &store))
         });
+        // Each list is given back as soon as it is done with, since together they rival the set.
+        let expanded = frontier.len();
+        drop(frontier);
         for worker in &mut self.crew.workers {
-            self.next.append(&mut worker.fresh);
+            match self.next.is_empty() {
+                true => self.next = take(&mut worker.fresh),
+                false => self.next.extend(take(&mut worker.fresh)),
+            }
             self.frontier.append(&mut worker.deferred);
             self.edges += take(&mut worker.edges);
             self.has_idled |= worker.has_idled;
             self.undefined = self.undefined.into_iter().chain(worker.undefined).min();
         }
         self.count = count.into_inner();
-        gauge.recount(steps, frontier.len() + (self.edges - edges) as usize * words);
+        gauge.recount(steps, expanded + (self.edges - edges) as usize * words);
         outcome
     }
 }

@@ -11,6 +11,12 @@ use crate::space::{Graph, StateId};
 
 pub type Edge = (Event, u32);
 
+/// An edge as one number, which sorts the same way and faster.
+#[inline]
+pub fn packed((event, target): Edge) -> u64 {
+    (event.index() as u64) << u32::BITS | u64::from(target)
+}
+
 pub struct Automaton {
     pub start: u32,
     /// The transitions of each state.
@@ -39,15 +45,15 @@ impl Automaton {
         self.edges.len() as u32 - 1
     }
 
-    /// Merges the states of each class. `keeps` says which transitions of a state go into its class.
-    pub fn quotient(&self, class_of: &[u32], keeps: impl Fn(u32, Edge) -> bool) -> Automaton {
+    /// Merges the states of each class. `counts` is asked of each state in turn whether its transitions are needed.
+    pub fn quotient(&self, class_of: &[u32], mut counts: impl FnMut(u32) -> bool) -> Automaton {
         let mut edges = vec![Vec::new(); class_of.iter().max().map_or(0, |&last| last as usize + 1)];
-        for (state, own) in (0..).zip(&self.edges) {
-            let kept = own.iter().filter(|&&edge| keeps(state, edge));
-            edges[class_of[state as usize] as usize].extend(kept.map(|&(event, to)| (event, class_of[to as usize])));
+        for (state, own) in (0..).zip(&self.edges).filter(|&(state, _)| counts(state)) {
+            let mapped = own.iter().map(|&(event, to)| (event, class_of[to as usize]));
+            edges[class_of[state as usize] as usize].extend(mapped);
         }
         for own in &mut edges {
-            own.sort_unstable();
+            own.sort_unstable_by_key(|&edge| packed(edge));
             own.dedup();
             own.shrink_to_fit();
         }
@@ -66,7 +72,7 @@ impl Automaton {
         for (class, members) in (0..).zip(loops.members()) {
             members.iter().for_each(|&member| class_of[member as usize] = class);
         }
-        self.quotient(&class_of, |_, _| true)
+        self.quotient(&class_of, |_| true)
     }
 
     /// The process that starts as the automaton does. `operand` is what it is a compression of.

@@ -50,7 +50,8 @@ impl Job {
         operand: Process,
         abridgement: Option<Abridgement>,
     ) -> Result<Job> {
-        let stage = Stage::Exploring(Box::new(graph_of(semantics, operand)?.abridged(abridgement)));
+        let restricted = abridgement.map_or(operand, |_| context.restrict(&mut semantics.store, operand));
+        let stage = Stage::Exploring(Box::new(graph_of(semantics, restricted)?.abridged(abridgement)));
         Ok(Job { compression, context, written, operand, stage, expanded: 0, spent: 0 })
     }
 

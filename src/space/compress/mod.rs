@@ -19,7 +19,7 @@ mod tests;
 mod uncompress;
 mod watchdog;
 
-pub use bisimulation::strong_classes;
+pub use bisimulation::{Equivalence, classes};
 pub use chase::CHASE;
 pub use deter::DETER;
 pub use race::race;

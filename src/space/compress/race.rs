@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::schedule::Schedule;
-use crate::process::{Process, Semantics};
+use crate::process::{Node, Process, Semantics};
 use crate::source::{Error, Limit, Resource, Result, deeper};
 
 /// The work that a search does before any compression starts.
@@ -55,7 +55,9 @@ pub fn race<T>(
     mut search: impl FnMut(&mut Semantics, &[Process]) -> Result<T>,
     limit_of: impl Fn(&T) -> Option<&Limit>,
 ) -> Result<T> {
-    if !semantics.front_end.may_compress() {
+    let is_marked =
+        |&root: &Process| matches!(semantics.store.node(root), Node::Transformed(it, _) if it.is_transparent);
+    if !semantics.front_end.may_compress() && !roots.iter().any(is_marked) {
         return search(semantics, roots);
     }
     let mut schedule = Schedule::new(roots.iter().map(|&root| (root, context)).collect());

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::job::{Finished, Job};
-use super::sites::{Placed, Region, read_site, tag};
+use super::sites::{Placed, Region, machine_key, read_site};
 use super::{Context, machine_name};
 use crate::process::{Process, Semantics};
 use crate::source::{Result, deeper};
@@ -31,9 +31,7 @@ pub struct Schedule {
     roots: Vec<Placed>,
     regions: FxHashMap<Placed, Rc<Region>>,
     sites: FxHashMap<Placed, Site>,
-    /// Which kind of schedule it is. Each remembers its own results, which differ in size.
-    version: u32,
-    /// Only a thorough one has to give just the machines that are asked for.
+    /// A thorough one has none, since it must give just the machines that are asked for. So it remembers its own.
     abridgement: Option<Abridgement>,
     pass: u32,
     allowance: u64,
@@ -65,7 +63,6 @@ impl Schedule {
             roots,
             regions: FxHashMap::default(),
             sites: FxHashMap::default(),
-            version: 0,
             abridgement: Some(Abridgement::Merged),
             pass: 1,
             allowance: FIRST_ALLOWANCE,
@@ -78,12 +75,7 @@ impl Schedule {
 
     /// One that does them all in one pass.
     pub fn thorough(root: Process) -> Schedule {
-        Schedule {
-            version: 1,
-            abridgement: None,
-            allowance: u64::MAX,
-            ..Schedule::new(vec![(root, Context::Failures)])
-        }
+        Schedule { abridgement: None, allowance: u64::MAX, ..Schedule::new(vec![(root, Context::Failures)]) }
     }
 
     /// Whether some compression has been finished since the roots were last asked for.
@@ -117,8 +109,9 @@ impl Schedule {
         self.roots.clone().into_iter().map(|root| self.rewrite(semantics, root, &mut FxHashMap::default())).collect()
     }
 
-    fn machine(&self, semantics: &mut Semantics, (site, context): Placed) -> Option<Process> {
-        semantics.stand_ins().get(&(site, tag(self.version, context))).copied()
+    fn machine(&self, semantics: &mut Semantics, site: Placed) -> Option<Process> {
+        let key = machine_key(&mut semantics.store, site, self.abridgement.is_none());
+        semantics.stand_ins().get(&key).copied()
     }
 
     /// `known` has the operands of the unfinished sites that have been met.
@@ -205,7 +198,8 @@ impl Schedule {
         });
         match outcome {
             Ok(Some(Finished { machine, gain })) => {
-                semantics.stand_ins().insert((placed.0, tag(self.version, placed.1)), machine);
+                let key = machine_key(&mut semantics.store, placed, self.abridgement.is_none());
+                semantics.stand_ins().insert(key, machine);
                 self.gain = Some(self.gain.unwrap_or(1.0) * gain);
                 return Ok(ControlFlow::Continue(true));
             }

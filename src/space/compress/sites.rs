@@ -4,14 +4,19 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{CHASE, Compression, DETER, FAILURE_WATCHDOG, TRACE_WATCHDOG, if_possible};
-use crate::process::{Node, Operand, Process, Proxy, Semantics, Store, Transform};
+use crate::process::{
+    EventSet, Members, Node, Operand, Priority, Process, Proxy, Semantics, Store, Synchrony, Transform,
+};
 use crate::source::{Result, deeper};
 
 /// Names and closures that start only after some step are unfolded in search of compressions, but only so many.
 const LOOKAHEAD: usize = 200;
+/// A context keeps track of no more outranked events than this.
+const MAX_OUTRANKED: usize = 256;
 
 /// What the surroundings of a process can see of it. Nothing is compressed under `chase` or `deter`, which see the
 /// very order of internal steps.
@@ -23,7 +28,58 @@ pub enum Context {
     Failures,
     /// Whether each event comes from a stable state, and what else that offers. A priority sees that, and so do the
     /// revivals and refusal-testing models.
-    Priority,
+    ///
+    /// The events of the set, which is listed, are *outranked*: the surroundings never take one while the process can
+    /// take an internal step or terminate. `tock` is, in a timed model. An operand is explored without those steps.
+    Priority(EventSet),
+}
+
+impl Context {
+    /// That of the operands of a term.
+    fn within(self, semantics: &mut Semantics, node: &Node) -> Result<Context> {
+        let listed = |store: &Store, set| match store.members(set) {
+            Members::Listed(events) => events.to_vec(),
+            _ => Vec::new(),
+        };
+        let store = &mut semantics.store;
+        let outranked = match (self, node) {
+            (_, &Node::Prioritise(_, priorities)) => {
+                let sets = store.priority_rules(priorities).iter().map(|rule| rule.lower).chain([self.outranked()]);
+                let events = sets.flat_map(|set| listed(store, set)).collect_vec();
+                return Ok(Context::Priority(store.listed_set(events.into_iter().take(MAX_OUTRANKED))));
+            }
+            (Context::Priority(set), _) => listed(store, set),
+            _ => return Ok(self),
+        };
+        let mut kept = Vec::new();
+        for &event in &outranked {
+            let is_kept = match *node {
+                Node::Hide(_, hidden) => !semantics.contains(hidden, event)?,
+                Node::Rename(_, relation) => semantics.store.renamed(relation, event).all(|it| outranked.contains(&it)),
+                Node::Parallel(Synchrony::Linked(links), _) => {
+                    !semantics.is_linked(links, 0, event)? && !semantics.is_linked(links, 1, event)?
+                }
+                // Merely to offer an event outside the alphabet is an error.
+                Node::Confine(_, alphabet, _) => semantics.contains(alphabet, event)?,
+                _ => true,
+            };
+            kept.extend(is_kept.then_some(event));
+        }
+        Ok(Context::Priority(semantics.store.listed_set(kept)))
+    }
+
+    fn outranked(self) -> EventSet {
+        if let Context::Priority(outranked) = self { outranked } else { EventSet::EMPTY }
+    }
+
+    /// A term without the steps that this context never takes.
+    pub fn restrict(self, store: &mut Store, term: Process) -> Process {
+        if self.outranked() == EventSet::EMPTY {
+            return term;
+        }
+        let priorities = store.priorities([Priority { lower: self.outranked(), higher: EventSet::EMPTY }]);
+        store.add(Node::Prioritise(term, priorities))
+    }
 }
 
 /// A term in its context.
@@ -85,26 +141,28 @@ impl Region {
         root: Placed,
         filled: FxHashMap<Placed, Process>,
     ) -> Result<Process> {
-        let version = FIRST_VERSION + semantics.stand_ins().len() as u32;
-        let mut rewriter = Rewriter { region: self, version, known: filled, aliased: Vec::new() };
-        let whole = rewriter.rewrite(semantics, root)?;
-        while let Some(placed @ (term, context)) = rewriter.aliased.pop() {
-            let key = (term, rewriter.tag(context));
-            if !semantics.stand_ins().contains_key(&key) {
-                let rewritten = rewriter.rewrite(semantics, placed)?;
-                semantics.stand_ins().insert(key, rewritten);
-            }
+        let mut rewriter = Rewriter { region: self, known: filled, aliased: IndexMap::default() };
+        let (whole, mut defined) = (rewriter.rewrite(semantics, root)?, 0);
+        while let Some((&placed, &tag)) = rewriter.aliased.get_index(defined) {
+            let rewritten = rewriter.rewrite(semantics, placed)?;
+            semantics.stand_ins().insert((placed.0, tag), rewritten);
+            defined += 1;
         }
         Ok(whole)
     }
 }
 
 /// Lower tags of [`Semantics::stand_ins`] are for finished compressions.
-const FIRST_VERSION: u32 = 2;
+const FIRST_ALIAS: u32 = 6;
 
-/// The key of a stand-in that belongs to one version of a term.
-pub fn tag(version: u32, context: Context) -> u32 {
-    version * 3 + context as u32
+/// The key among the [stand-ins](Semantics::stand_ins) of the machine that a site has become.
+pub fn machine_key(store: &mut Store, (site, context): Placed, is_thorough: bool) -> (Process, u32) {
+    let kind = match context {
+        Context::Traces => 0,
+        Context::Failures => 1,
+        Context::Priority(_) => 2,
+    };
+    (context.restrict(store, site), 2 * kind + u32::from(is_thorough))
 }
 
 /// Stands after a step for a term that has been rewritten, which lets a rewritten term recur. Its operand is a proxy
@@ -131,15 +189,19 @@ pub fn without_alias(store: &Store, term: Process) -> Process {
 
 struct Rewriter<'a> {
     region: &'a Region,
-    version: u32,
     known: FxHashMap<Placed, Process>,
-    /// The terms whose aliases have yet to be defined.
-    aliased: Vec<Placed>,
+    /// The terms that have aliases, each with its tag.
+    aliased: IndexMap<Placed, u32, FxBuildHasher>,
 }
 
 impl Rewriter<'_> {
-    fn tag(&self, context: Context) -> u32 {
-        tag(self.version, context)
+    /// A term stands in for itself until it has been rewritten, which keeps its tag from being used again.
+    fn tag(&mut self, semantics: &mut Semantics, placed: Placed) -> u32 {
+        *self.aliased.entry(placed).or_insert_with(|| {
+            let tag = FIRST_ALIAS + semantics.stand_ins().len() as u32;
+            semantics.stand_ins().insert((placed.0, tag), placed.0);
+            tag
+        })
     }
 
     fn rewrite(&mut self, semantics: &mut Semantics, placed: Placed) -> Result<Process> {
@@ -153,8 +215,7 @@ impl Rewriter<'_> {
         let rewritten = map_parts(semantics, placed, &mut |semantics, part, role| match role {
             Operand::Active => deeper(|| self.rewrite(semantics, part)),
             Operand::Guarded if self.region.above.contains(&part) || self.known.contains_key(&part) => {
-                self.aliased.push(part);
-                let proxy = Proxy { real: part.0, tag: self.tag(part.1), transitions: Vec::new() };
+                let proxy = Proxy { real: part.0, tag: self.tag(semantics, part), transitions: Vec::new() };
                 let proxy = semantics.store.add(Node::Proxy(Rc::new(proxy)));
                 Ok(semantics.store.add(Node::Transformed(&ALIAS, proxy)))
             }
@@ -181,7 +242,7 @@ fn map_parts(
         }
         Node::Transformed(transform, operand) => Some((transform.apply)(semantics, operand)?),
         node => {
-            let context = if matches!(node, Node::Prioritise(..)) { Context::Priority } else { context };
+            let context = context.within(semantics, &node)?;
             let node = node.map_operands(|operand, role| map(semantics, (operand, context), role))?;
             return Ok(semantics.store.add(node));
         }
@@ -189,19 +250,26 @@ fn map_parts(
     body.map_or(Ok(term), |body| map(semantics, (body, context), Operand::Active))
 }
 
-/// What a site asks for, and of which operand. Compressions that stand directly within each other are done as one.
+/// What a site asks for, and of which operand. Compressions that stand directly within each other are done as one, and
+/// so are bisimulations that only hiding separates.
 pub fn read_site(semantics: &mut Semantics, (site, context): Placed) -> Result<(Compression, Placed)> {
     let (mut compression, mut operand, mut term) = (Compression::Explicate, site, site);
-    let mut seen = FxHashSet::default();
+    let (mut seen, mut hidden) = (FxHashSet::default(), Vec::new());
     while seen.insert(term) {
         if let Node::Transformed(transform, inner) = *semantics.store.node(term) {
-            let Some(both) = Compression::of(transform).and_then(|own| own.with(compression)) else { break };
-            (compression, operand, term) = (both, inner, inner);
+            let Some(own) = Compression::of(transform) else { break };
+            let is_absorbed = |&both: &_| hidden.is_empty() || (both == compression && own != Compression::Normal);
+            let Some(both) = own.with(compression).filter(is_absorbed) else { break };
+            operand = hidden.iter().rfold(inner, |inner, &set| semantics.store.add(Node::Hide(inner, set)));
+            (compression, term) = (both, inner);
+        } else if let Node::Hide(inner, set) = *semantics.store.node(term) {
+            hidden.push(set);
+            term = inner;
         } else {
             let body = if seen.len() < LOOKAHEAD { if_possible(semantics.unfold(term))? } else { None };
             term = body.flatten().unwrap_or(term);
         }
     }
-    let strongest = if context == Context::Priority { Compression::Branching } else { Compression::Normal };
+    let strongest = if matches!(context, Context::Priority(_)) { Compression::Branching } else { Compression::Normal };
     Ok((compression.min(strongest), (operand, context)))
 }

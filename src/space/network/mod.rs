@@ -31,6 +31,7 @@ mod wiring;
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use self::acceptances::Acceptances;
 use self::automaton::{Automaton, Menu, Status, as_indexes};
@@ -139,6 +140,8 @@ pub struct Network {
     menu_events: usize,
     lead_work_a_state: f64,
     survey: survey::Progress,
+    /// For each local state of each component that [merging](merge) passes over, where an inert step leads.
+    descents: FxHashMap<(u32, u32), u32>,
     /// The states expanded since a component or the layout last changed, and the work done without tables, until
     /// that has paid for an attempt at them.
     states_since_change: usize,
@@ -182,6 +185,7 @@ impl Network {
             menu_events: 0,
             lead_work_a_state: 0.0,
             survey: survey::Progress::default(),
+            descents: FxHashMap::default(),
             work_without_tables: Some(0),
             stubborn: None,
             acceptances: None,

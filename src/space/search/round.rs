@@ -158,10 +158,10 @@ impl<O: Observer> Round<'_, O> {
             shared.is_decided.store(true, Relaxed);
         }
         if !shared.is_decided.load(Relaxed) && self.stored.load(Relaxed) <= self.max_states {
-            self.system.choose_known_representatives(&mut moves.targets, &mut harvest.unplaced);
             if shared.states.len() > WORDS_IN_BATCH {
                 recent.sift(width, &mut moves.targets);
             }
+            self.system.choose_known_representatives(&mut moves.targets, &mut harvest.unplaced);
             self.divert.inspect(|divert| divert(&mut moves.targets));
             let before = harvest.next.len();
             self.visited.insert(width, &moves.targets, &mut harvest.next, self.gauge)?;

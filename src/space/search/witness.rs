@@ -60,9 +60,11 @@ impl Witness {
                 Discovered::Divergence(Vec::new())
             }
         };
-        let mut steps = explorable.unpack(semantics, &path).map_err(|error| after(semantics, error, &path))?;
+        let mut unpack = |path| explorable.unpack(semantics, path).map_err(|error| after(semantics, error, path));
+        let mut steps = unpack(&path)?;
         if let Discovered::Divergence(cycle) = &mut what {
-            *cycle = steps.split_off(length);
+            // One packed step may stand for several.
+            *cycle = steps.split_off(unpack(&path[..length])?.len());
         }
         Ok(Discovery { run: Run { start: process, steps }, node, what, is_shortest })
     }

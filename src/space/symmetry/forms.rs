@@ -3,6 +3,7 @@
 //! Trees that differ only by a renaming share a *template*. Equal forms always stand for the same tree, up to the order
 //! of the children of its bags; and the same tree always gets the same form.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use indexmap::IndexMap;
@@ -14,10 +15,28 @@ use super::colouring::{Colouring, Fact, Name, Role, invert, mix};
 use crate::source::deeper;
 
 /// A template, and the constants that fill it. Those that are not listed can be swapped at will within their classes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Eq, PartialOrd, Ord)]
 pub struct Form {
     template: u32,
-    names: SmallVec<[Name; 8]>,
+    names: SmallVec<[Name; INLINE_NAMES]>,
+}
+
+const INLINE_NAMES: usize = 16;
+
+// A search looks forms up for each successor. Their lists are too short for the routines that compare and hash slices.
+impl PartialEq for Form {
+    #[inline]
+    fn eq(&self, other: &Form) -> bool {
+        self.template == other.template && self.names.iter().zip(&other.names).all(|(own, other)| own == other)
+    }
+}
+
+impl Hash for Form {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let add = |sum: u64, &name: &Name| sum.rotate_left(Name::BITS - 1) ^ u64::from(name);
+        hasher.write_u64(self.names.iter().fold(self.template.into(), add));
+    }
 }
 
 impl Form {
@@ -114,8 +133,14 @@ impl Forms {
 
     #[inline]
     fn filled(&self, template: u32, names: &[Name], renaming: &[Name]) -> Form {
-        let mut form = Form { template, names: SmallVec::from_slice(names) };
-        form.names.iter_mut().for_each(|name| *name = renaming[*name as usize]);
+        let (renamed, mut inline) = (names.iter().map(|&name| renaming[name as usize]), [0; INLINE_NAMES]);
+        let names = if names.len() > INLINE_NAMES {
+            renamed.collect()
+        } else {
+            inline.iter_mut().zip(renamed).for_each(|(slot, name)| *slot = name);
+            SmallVec::from_buf_and_len(inline, names.len())
+        };
+        let mut form = Form { template, names };
         let Template { has_blocks, roles, .. } = self.template(&form);
         if *has_blocks {
             roles.chunk_by(|one, other| one.first == other.first).for_each(|it| form.names[it[0].block()].sort());
