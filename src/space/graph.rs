@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use itertools::Itertools;
-
 use super::network::{Network, Survey};
 use super::packed::{Demand, Numbered};
 use super::system::{Explorable, Moves, Reach, Sort, TransitionSystem};
@@ -20,13 +18,21 @@ impl StateId {
     pub const START: StateId = StateId(0);
 
     /// The state that was found after so many others.
+    #[inline]
     pub fn nth(index: usize) -> StateId {
         StateId(index as u32)
     }
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
+}
+
+/// Sorts steps, and drops repeats.
+pub(super) fn sort_steps(steps: &mut Vec<(Event, StateId)>) {
+    steps.sort_unstable_by_key(|&(event, target)| (event.index() as u64) << u32::BITS | u64::from(target.0));
+    steps.dedup();
 }
 
 struct Vertex {
@@ -44,6 +50,8 @@ pub struct Graph {
     vertices: Vec<Vertex>,
     steps: Vec<(Event, StateId)>,
     moves: Moves,
+    /// An empty list to collect the next state's steps in.
+    found: Vec<(Event, StateId)>,
     gauge: Gauge,
     /// An abridgement that is being prepared, and the work done since that last had its turn.
     abridging: Option<(Abridgement, u64)>,
@@ -70,8 +78,8 @@ impl Graph {
         let mut states = Numbered::new(network.layout().words());
         states.number(&network.layout().origin());
         let start = Vertex { steps: None, reached_by: (Event::TAU, StateId::START) };
-        let (steps, moves, abridging, is_kept_whole, is_reduced) = Default::default();
-        Ok(Graph { network, states, vertices: vec![start], steps, moves, gauge, abridging, is_kept_whole, is_reduced })
+        let (vertices, (steps, moves, found, abridging, is_kept_whole, is_reduced)) = (vec![start], Default::default());
+        Ok(Graph { network, states, vertices, steps, moves, found, gauge, abridging, is_kept_whole, is_reduced })
     }
 
     /// The same graph, which is abridged once it has grown enough for that to pay.
@@ -85,6 +93,7 @@ impl Graph {
     }
 
     /// The states found so far.
+    #[inline]
     pub fn count(&self) -> usize {
         self.vertices.len()
     }
@@ -101,6 +110,7 @@ impl Graph {
     }
 
     /// A state's transitions, sorted, so with τ first. A fault comes without the events that led to it.
+    #[inline]
     pub fn expand(&mut self, semantics: &mut Semantics, id: StateId) -> Result<&[(Event, StateId)]> {
         if self.vertices[id.index()].steps.is_none() {
             self.find_steps(semantics, id).map_err(|error| match error {
@@ -149,7 +159,9 @@ impl Graph {
             }
             (event, target)
         });
-        self.steps.extend(steps.sorted_unstable().dedup());
+        self.found.extend(steps);
+        sort_steps(&mut self.found);
+        self.steps.append(&mut self.found);
         self.gauge.limits().admit(self.count() as u64)?;
         self.gauge.show(self.count() as u64);
         self.gauge.spend(self.moves.targets.len() + 1)?;
@@ -158,12 +170,14 @@ impl Graph {
     }
 
     /// What [`Graph::expand`] gave; nothing, if the state has not been expanded.
+    #[inline]
     pub fn steps(&self, id: StateId) -> &[(Event, StateId)] {
         let range = self.vertices[id.index()].steps.clone().unwrap_or_default();
         &self.steps[range.start as usize..range.end as usize]
     }
 
     /// A name without a definition that is ready to run in an expanded state, which may so have more transitions.
+    #[inline]
     pub fn undefined(&self, id: StateId) -> Option<Call> {
         self.network.undefined(self.states.state(id.0))
     }

@@ -1,9 +1,10 @@
 //! The normal form of a process: one node for all the states that a trace can lead to, built as it is needed.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::graph::sort_steps;
 use super::{Graph, StateId};
 use crate::process::{Acceptance, Call, Event, Process, Semantics, acceptance};
 use crate::source::Result;
@@ -67,6 +68,7 @@ pub struct NormalForm {
     nodes: Vec<Option<NormalNode>>,
     /// If it has every offer: for the nodes of more than one state, those that are stable and cannot terminate.
     waiting: Option<FxHashMap<u32, Vec<StateId>>>,
+    closure: Closure,
 }
 
 /// A node is known by the states that its last event leads to. What lies an internal step further is explored only when
@@ -77,6 +79,8 @@ struct Kernels {
     /// The node of each state on its own, which saves hashing and storing the commonest kernels.
     singles: Vec<Option<u32>>,
     sets: IndexMap<Box<[StateId]>, u32, FxBuildHasher>,
+    /// The set that is being looked up.
+    sought: Vec<StateId>,
 }
 
 #[derive(Clone, Copy)]
@@ -88,18 +92,32 @@ enum Kernel {
 
 impl Kernels {
     /// The node of the targets of some steps, which is added if it is new.
+    #[inline]
     fn node(&mut self, steps: &[(Event, StateId)]) -> u32 {
+        if let [(_, state)] = *steps
+            && let Some(&Some(known)) = self.singles.get(state.index())
+        {
+            return known;
+        }
+        self.seek(steps)
+    }
+
+    fn seek(&mut self, steps: &[(Event, StateId)]) -> u32 {
         let fresh = self.of_node.len() as u32;
-        let (node, kernel) = if let [(_, state)] = *steps {
+        let kernel = if let [(_, state)] = *steps {
             self.singles.resize(self.singles.len().max(state.index() + 1), None);
-            (*self.singles[state.index()].get_or_insert(fresh), Kernel::Single(state))
+            self.singles[state.index()] = Some(fresh);
+            Kernel::Single(state)
         } else {
-            let entry = self.sets.entry(steps.iter().map(|&(_, target)| target).collect());
-            let kernel = Kernel::Set(entry.index() as u32);
-            (*entry.or_insert(fresh), kernel)
+            self.sought.clear();
+            self.sought.extend(steps.iter().map(|&(_, target)| target));
+            if let Some(&known) = self.sets.get(&self.sought[..]) {
+                return known;
+            }
+            Kernel::Set(self.sets.insert_full(self.sought[..].into(), fresh).0 as u32)
         };
-        self.of_node.extend((node == fresh).then_some(kernel));
-        node
+        self.of_node.push(kernel);
+        fresh
     }
 
     /// Where each event leads, given sorted steps.
@@ -118,7 +136,31 @@ impl Kernels {
     }
 }
 
-type Closure = IndexSet<StateId, FxBuildHasher>;
+/// The states of the node that is being expanded, in the order in which they were found.
+#[derive(Default)]
+struct Closure {
+    states: Vec<StateId>,
+    /// Where each state last stood in that list. It is never cleared: an entry counts only if the list bears it out.
+    positions: Vec<u32>,
+}
+
+impl Closure {
+    #[inline]
+    fn insert(&mut self, state: StateId) {
+        if self.positions.len() <= state.index() {
+            self.positions.resize(state.index() + 1, 0);
+        }
+        if self.states.get(self.position(state)) != Some(&state) {
+            self.positions[state.index()] = self.states.len() as u32;
+            self.states.push(state);
+        }
+    }
+
+    #[inline]
+    fn position(&self, member: StateId) -> usize {
+        self.positions[member.index()] as usize
+    }
+}
 
 impl NormalForm {
     pub const START: u32 = 0;
@@ -126,7 +168,7 @@ impl NormalForm {
     pub fn new(graph: Graph) -> NormalForm {
         let mut kernels = Kernels::default();
         kernels.node(&[(Event::TAU, StateId::START)]);
-        NormalForm { graph, kernels, nodes: Vec::new(), waiting: None }
+        NormalForm { graph, kernels, nodes: Vec::new(), waiting: None, closure: Closure::default() }
     }
 
     /// One for the models that see what follows a refusal, to which a larger offer is not simply a better one.
@@ -205,29 +247,36 @@ impl NormalForm {
             self.graph.spend(afters.len() + 1)?;
             return Ok(NormalNode { afters, undefined: self.graph.undefined(state), ..NormalNode::default() });
         }
-        let mut closure: Closure = self.kernels.states(node).iter().copied().collect();
-        let mut visible = Vec::new();
+        self.closure.states.clear();
+        self.kernels.states(node).iter().for_each(|&state| self.closure.insert(state));
+        let (mut visible, mut offer, mut is_unstable) = (Vec::new(), Vec::new(), false);
         let mut offers = FxHashSet::<Offer>::default();
         let (mut next, mut waiting) = (0, Vec::new());
-        while let Some(&state) = closure.get_index(next) {
+        while let Some(&state) = self.closure.states.get(next) {
             next += 1;
             let steps = self.graph.expand(semantics, state)?;
             let (internal, own) = steps.split_at(steps.partition_point(|&(event, _)| event == Event::TAU));
-            closure.extend(internal.iter().map(|&(_, target)| target));
+            internal.iter().for_each(|&(_, target)| self.closure.insert(target));
+            is_unstable |= !internal.is_empty();
             visible.extend_from_slice(own);
             let events = || steps.iter().map(|&(event, _)| event);
-            offers.extend(acceptance(events()).map(|accepted| match accepted {
-                Acceptance::Termination => [Event::TICK].into(),
-                Acceptance::All => {
-                    waiting.push(state);
-                    events().dedup().collect()
+            if let Some(accepted) = acceptance(events()) {
+                offer.clear();
+                match accepted {
+                    Acceptance::Termination => offer.push(Event::TICK),
+                    Acceptance::All => {
+                        waiting.push(state);
+                        offer.extend(events().dedup());
+                    }
                 }
-            }));
+                if !offers.contains(&offer[..]) {
+                    offers.insert(offer[..].into());
+                }
+            }
             let work = steps.len() + 1;
             self.graph.spend(work)?;
         }
-        visible.sort_unstable();
-        visible.dedup();
+        sort_steps(&mut visible);
         let offers = offers.into_iter().sorted_unstable_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
         let acceptances = match &mut self.waiting {
             Some(known) => {
@@ -242,8 +291,8 @@ impl NormalForm {
         Ok(NormalNode {
             afters,
             acceptances: (!offers_all).then(|| acceptances.into()),
-            divergent: self.has_loop(&closure),
-            undefined: closure.iter().find_map(|&state| self.graph.undefined(state)),
+            divergent: is_unstable && self.has_loop(),
+            undefined: self.closure.states.iter().find_map(|&state| self.graph.undefined(state)),
         })
     }
 
@@ -261,10 +310,11 @@ impl NormalForm {
     }
 
     /// Peels off states that no internal step leads to. What cannot be peeled is on a loop, or after one.
-    fn has_loop(&self, closure: &Closure) -> bool {
+    fn has_loop(&self) -> bool {
+        let closure = &self.closure.states;
         let targets = |index: usize| {
             let internal = self.graph.steps(closure[index]).iter().take_while(|&&(event, _)| event == Event::TAU);
-            internal.filter_map(|(_, target)| closure.get_index_of(target))
+            internal.map(|&(_, target)| self.closure.position(target))
         };
         let mut incoming = vec![0u32; closure.len()];
         (0..closure.len()).flat_map(targets).for_each(|target| incoming[target] += 1);

@@ -128,6 +128,7 @@ impl Numbered {
     #[inline]
     pub fn number(&mut self, state: &[u64]) -> u32 {
         let &[word] = state else { return self.number_by_hash(state) };
+        let word = word ^ layout::PRESENT;
         if word > 2 * self.count() as u64 {
             return self.number_by_hash(state);
         }
