@@ -13,17 +13,31 @@ impl Event {
     pub const TICK: Event = Event(1);
 
     /// Neither τ nor ✓, which belong to no set and are never renamed.
+    #[inline]
     pub fn is_ordinary(self) -> bool {
         self > Event::TICK
     }
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
 
     /// The event whose [index](Event::index) this is.
+    #[inline]
     pub(crate) fn numbered(index: u32) -> Event {
         Event(index)
+    }
+
+    /// One bit, which many events share. A few of them together rule out most others at a glance.
+    #[inline(always)]
+    pub(crate) fn sketch(self) -> u64 {
+        1 << (self.0 % u64::BITS)
+    }
+
+    #[inline]
+    pub(crate) fn sketch_all(events: &[Event]) -> u64 {
+        events.iter().fold(0, |all, event| all | event.sketch())
     }
 
     const FIRST_PRIVATE: u32 = 1 << 31;

@@ -12,6 +12,8 @@ use crate::source::{Result, deeper};
 pub struct Menu {
     /// The events whose targets are wanted, sorted. `None` is all of them.
     wanted: Option<Vec<Event>>,
+    /// The [sketches](Event::sketch) that none of those has.
+    unwanted: u64,
     offers: Vec<(Event, Option<Process>)>,
     /// Each other operand, after so many offers.
     included: Vec<(usize, Process)>,
@@ -21,7 +23,17 @@ impl Menu {
     /// Whether what follows this event is worth working out.
     #[inline]
     pub fn wants(&self, event: Event) -> bool {
-        self.wanted.as_ref().is_none_or(|wanted| wanted.binary_search(&event).is_ok())
+        self.unwanted & event.sketch() == 0 && self.wanted.as_ref().is_none_or(|all| all.binary_search(&event).is_ok())
+    }
+
+    /// Likewise, but an event that is not wanted is offered at once.
+    #[inline]
+    pub fn wants_else_offers(&mut self, event: Event) -> bool {
+        let is_wanted = self.wants(event);
+        if !is_wanted {
+            self.offer(event, None);
+        }
+        is_wanted
     }
 
     /// Adds `event -> target`. The target may be left out only if it is not [wanted](Menu::wants).
@@ -42,8 +54,10 @@ impl Menu {
     }
 
     /// Sets the events whose targets are wanted. `None`, as at first, is all of them.
+    #[inline]
     pub fn want(&mut self, mut events: Option<Vec<Event>>) {
         events.iter_mut().for_each(|events| events.sort_unstable());
+        self.unwanted = events.as_ref().map_or(0, |events| !Event::sketch_all(events));
         self.wanted = events;
     }
 
@@ -75,6 +89,7 @@ pub(super) enum Glance {
 
 impl Semantics {
     /// As [`Semantics::steps`], but into a menu that can be used again. Returns [`Steps::undefined`](super::Steps).
+    #[inline]
     pub fn fill_menu(&mut self, state: State, menu: &mut Menu) -> Result<Option<Call>> {
         if self.list_offers(state, menu)? {
             return Ok(None);
@@ -85,6 +100,7 @@ impl Semantics {
     }
 
     /// Fills a menu with all the transitions of a state that is a name, if that can be done without its body.
+    #[inline]
     pub(crate) fn list_offers(&mut self, state: State, menu: &mut Menu) -> Result<bool> {
         menu.offers.clear();
         let Some(call) = self.store.as_call(state.process()) else { return Ok(false) };
@@ -135,7 +151,8 @@ impl Semantics {
     pub(super) fn glance(&mut self, process: Process) -> Result<Option<Glance>> {
         match *self.store.node(process) {
             Node::Call(call) => {
-                let mut menu = Menu { wanted: Some(Vec::new()), ..Menu::default() };
+                let mut menu = Menu::default();
+                menu.want(Some(Vec::new()));
                 if !self.ask_for_menu(&mut menu, |front_end, store, menu| front_end.menu(store, call, menu))? {
                     return Ok(None);
                 }

@@ -35,6 +35,7 @@ impl State {
     /// Where every ✓ leads.
     pub const TERMINATED: State = State(Process::TERMINATED);
 
+    #[inline]
     pub fn process(self) -> Process {
         self.0
     }

@@ -1,7 +1,7 @@
 //! Numbers for calls with their arguments, at about 16 bytes each.
 
 use std::hash::Hasher;
-use std::hint::black_box;
+use std::hint::{black_box, select_unpredictable};
 
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
@@ -110,6 +110,7 @@ impl Batch {
         self.words.truncate(self.finished);
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.words.clear();
         self.rows.clear();
@@ -130,6 +131,7 @@ fn probes(hash: u64, slots: usize) -> impl Iterator<Item = usize> {
 }
 
 impl Rows {
+    #[inline]
     pub fn count(&self) -> usize {
         self.keys.len()
     }
@@ -146,7 +148,9 @@ impl Rows {
         let mask = self.slots.len() - 1;
         let mut touched = 0;
         for row in &batch.rows {
-            let slot = self.slots[(row.hash >> 32) as usize & mask] as usize & mask;
+            let slot = self.slots[(row.hash >> 32) as usize & mask];
+            // The key of some other row would only be one more thing to wait for.
+            let slot = select_unpredictable((slot ^ row.hash as u32) as usize & !mask == 0, slot as usize & mask, 1);
             let key = self.keys.get(slot.wrapping_sub(1)).map_or(0, |key| key.0);
             touched ^= if row.key == Key::UNPACKED {
                 self.spilt.get((key >> LENGTH_BITS) as usize).map_or(0, |&word| word.into())

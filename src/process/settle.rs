@@ -58,6 +58,7 @@ impl Semantics {
     }
 
     /// Tells the front end where the call or closure that it is about to be asked about stands.
+    #[inline]
     pub(super) fn begin_unfolding(&mut self) {
         if !self.unfolding.is_under_way() {
             self.front_end.refuel();

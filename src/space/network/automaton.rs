@@ -1,13 +1,13 @@
 //! One component's own states and transitions, found by the plain rules as they are needed.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::mem::take;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
 use hashbrown::HashTable;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 use super::numbers::Numbers;
 use crate::process::{self, Call, Event, Machine, MachineId, Node, Process, Semantics, State, Store};
@@ -66,7 +66,7 @@ pub(super) struct Local {
 pub(super) struct Menu {
     status: Status,
     events: Range<u32>,
-    /// The [`sketch`] of its events, which spares most searches for an event that it does not offer.
+    /// The [sketches](Event::sketch) of its events, which spare most searches for an event that it does not offer.
     offered: u64,
 }
 
@@ -75,11 +75,6 @@ impl Menu {
     const FAULTY: u32 = 1;
     /// The number of the first that an explored state has.
     pub const FIRST: usize = 2;
-}
-
-#[inline(always)]
-fn sketch(event: Event) -> u64 {
-    1 << (event.index() % u64::BITS as usize)
 }
 
 #[inline(always)]
@@ -124,12 +119,16 @@ struct Pending {
 }
 
 impl Pending {
+    #[inline]
     fn has(&self, target: usize) -> bool {
         self.bits.get(target / 64).is_some_and(|bits| bits >> (target % 64) & 1 == 1)
     }
 
+    #[inline]
     fn flip(&mut self, target: usize) {
-        self.bits.resize(self.bits.len().max(target / 64 + 1), 0);
+        if self.bits.len() <= target / 64 {
+            self.bits.resize(target / 64 + 1, 0);
+        }
         self.bits[target / 64] ^= 1 << (target % 64);
     }
 
@@ -147,7 +146,8 @@ pub(super) struct Automaton {
     /// states as they find them, so those that are looked up together mostly share a page.
     machine_numbers: FxHashMap<(MachineId, usize), Box<[Option<NonZeroU32>; STATES_IN_PAGE]>>,
     menus: Vec<Menu>,
-    menu_numbers: HashTable<u32>,
+    /// Each with its hash, which spares looking at the menu itself.
+    menu_numbers: HashTable<(u32, u32)>,
     menu_events: Vec<Event>,
     targets: Vec<u32>,
     /// An empty list to collect the next local state's edges in.
@@ -198,13 +198,15 @@ impl Automaton {
     /// The number of the menu whose events have just been added, from `first` on. They are kept only if it is new.
     fn intern_menu(&mut self, status: Status, first: usize) -> u32 {
         let Automaton { menus, menu_numbers, menu_events, .. } = self;
-        let key = |&menu: &u32| (menus[menu as usize].status, &menu_events[as_indexes(&menus[menu as usize].events)]);
-        let (new, number) = (&menu_events[first..], menus.len() as u32);
-        let hash = |menu: &u32| FxBuildHasher.hash_one(key(menu));
-        let entry = menu_numbers.entry(FxBuildHasher.hash_one((status, new)), |menu| key(menu) == (status, new), hash);
-        let menu = *entry.or_insert(number).get();
+        let (new, number, mut hasher) = (&menu_events[first..], menus.len() as u32, FxHasher::default());
+        status.hash(&mut hasher);
+        new.iter().for_each(|event| hasher.write_usize(event.index()));
+        let (hash, spread) = (hasher.finish() as u32, |hash: u32| FxBuildHasher.hash_one(hash));
+        let is_same = |menu: &Menu| menu.status == status && menu_events[as_indexes(&menu.events)] == *new;
+        let is_sought = |&(menu, own): &(u32, u32)| own == hash && is_same(&menus[menu as usize]);
+        let (menu, _) = *menu_numbers.entry(spread(hash), is_sought, |it| spread(it.1)).or_insert((number, hash)).get();
         if menu == number {
-            let offered = new.iter().fold(0, |offered, &event| offered | sketch(event));
+            let offered = Event::sketch_all(new);
             menus.push(Menu { status, events: first as u32..menu_events.len() as u32, offered });
         } else {
             menu_events.truncate(first);
@@ -213,11 +215,11 @@ impl Automaton {
     }
 
     fn number(&mut self, term: Process) -> u32 {
-        self.numbers.get(term).unwrap_or_else(|| {
-            self.numbers.insert(term, self.locals.len() as u32);
+        let number = self.numbers.get_or_insert(term, self.locals.len() as u32);
+        if number as usize == self.locals.len() {
             self.locals.push(Local { term, menu: Menu::UNEXPLORED, first_target: 0 });
-            self.locals.len() as u32 - 1
-        })
+        }
+        number
     }
 
     #[inline]
@@ -225,6 +227,7 @@ impl Automaton {
         self.menus[self.locals[local as usize].menu as usize].status
     }
 
+    #[inline]
     pub fn menu_count(&self) -> usize {
         self.menus.len()
     }
@@ -251,7 +254,7 @@ impl Automaton {
     #[inline]
     pub fn targets_on(&self, local: u32, event: Event) -> &[u32] {
         let Local { menu, first_target, .. } = self.locals[local as usize];
-        if self.menus[menu as usize].offered & sketch(event) == 0 {
+        if self.menus[menu as usize].offered & event.sketch() == 0 {
             return &[];
         }
         let events = self.menu_events(menu);
@@ -269,15 +272,18 @@ impl Automaton {
         self.targets.len()
     }
 
+    #[inline]
     pub fn explored(&self) -> usize {
         self.explored
     }
 
     /// Whether every local state has been explored, without a fault.
+    #[inline]
     pub fn is_closed(&self) -> bool {
         self.explored == self.locals.len() && self.faults.is_empty() && !self.has_pending()
     }
 
+    #[inline]
     pub fn is_partial(&self) -> bool {
         self.is_partial
     }
@@ -290,8 +296,9 @@ impl Automaton {
         self.numbers.get(Process::TERMINATED)
     }
 
+    #[inline]
     pub fn fault(&self, local: u32) -> Option<&Error> {
-        self.faults.get(&local)
+        (self.locals[local as usize].menu == Menu::FAULTY).then(|| &self.faults[&local])
     }
 
     /// Records the error that reaching `local` is. One from the budget is passed on.
@@ -371,6 +378,7 @@ impl Automaton {
         Some(*self.real_targets.get(self.locals[local as usize].first_target as usize + position).unwrap_or(&target))
     }
 
+    #[inline]
     pub fn has_pending(&self) -> bool {
         !self.pending.credit.is_empty()
     }
@@ -379,8 +387,9 @@ impl Automaton {
         self.has_pending() && self.pending.credit.contains_key(&local)
     }
 
+    #[inline]
     pub fn is_pending(&self, local: u32, event: Event) -> bool {
-        self.pending_target(local, event).is_some()
+        self.has_pending() && self.pending_target(local, event).is_some()
     }
 
     fn pending_target(&self, local: u32, event: Event) -> Option<usize> {
@@ -448,7 +457,8 @@ impl Automaton {
     }
 
     fn record(&mut self, local: u32, mut edges: Vec<Edge>, undefined: Option<Call>) {
-        edges.sort_unstable();
+        // They mostly come in a few sorted runs.
+        edges.sort_by_key(|edge| (edge.event.index() as u64) << u32::BITS | u64::from(edge.target));
         edges.dedup();
         let first = self.menu_events.len();
         self.menu_events.extend(edges.iter().map(|edge| edge.event));
@@ -468,7 +478,7 @@ impl Automaton {
         offers.want(deferred.is_some().then(Vec::new));
         let mut undefined = semantics.fill_menu(state, &mut offers)?;
         if let Some(deferred) = deferred {
-            let events = offers.offers().iter().map(|offer| offer.0).sorted_unstable();
+            let events = offers.offers().iter().map(|offer| offer.0).sorted();
             let mut needed = Vec::new();
             for (count, event) in events.dedup_with_count() {
                 let may_wait = count == 1 && event.is_ordinary() && offers.offers().len() >= WIDE;
@@ -490,11 +500,12 @@ impl Automaton {
     }
 
     /// The local state that a term settles to. `wasted` counts the work that its faulty siblings have taken.
-    #[inline]
+    #[inline(always)]
     fn number_target(&mut self, semantics: &mut Semantics, target: Process, wasted: &mut u32) -> Result<u32> {
-        if let Some(known) = self.numbers.get(target) {
-            return Ok(known);
-        }
+        self.numbers.get(target).map_or_else(|| self.number_new_target(semantics, target, wasted), Ok)
+    }
+
+    fn number_new_target(&mut self, semantics: &mut Semantics, target: Process, wasted: &mut u32) -> Result<u32> {
         if *wasted >= PATIENCE {
             return Ok(self.number(target));
         }
@@ -521,7 +532,8 @@ impl Automaton {
         let wants_all = deferred.is_none();
         let mut offers = machine.offers(store, state, &|_| wants_all)?;
         if let Some(deferred) = deferred.filter(|_| offers.iter().any(|offer| offer.1.is_none())) {
-            offers.sort_unstable();
+            let key = |event: Event, target: u64| (event.index() as u64) << (u32::BITS + 1) | target;
+            offers.sort_unstable_by_key(|&(event, target)| key(event, target.map_or(0, |it| u64::from(it) + 1)));
             for alike in offers.chunk_by(|one, other| one.0 == other.0) {
                 deferred.extend(matches!(alike, [(event, None)] if event.is_ordinary()).then_some(alike[0].0));
             }

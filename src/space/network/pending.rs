@@ -107,7 +107,8 @@ impl Network {
         }
         for &need in &way.needs {
             let Need::Gate(gate) = need else { continue };
-            for partner in self.wiring.gates[gate as usize].iter().filter(|partner| self.is_open(partner, state)) {
+            let partners = &self.wiring.gates[gate as usize];
+            for partner in partners.iter().filter(|partner| partners.len() == 1 || self.is_open(partner, state)) {
                 deeper(|| self.for_each_pending_edge(partner, state, visit));
             }
         }

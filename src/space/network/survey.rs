@@ -39,10 +39,12 @@ impl Network {
         self.survey = Progress { was_known: self.is_known(), is_over: !may_gain, ..Progress::default() };
     }
 
-    /// Until the search has been through more states than one component has, neither reduction nor merging can save
-    /// much.
+    /// Until the search has been through more states than one component has, or than all the large ones have between
+    /// them, neither reduction nor merging can save much.
     pub(super) fn do_states_multiply(&self) -> bool {
-        self.components.iter().all(|component| 2 * component.automaton.explored() <= self.survey.searched)
+        let sizes = self.components.iter().map(|component| component.automaton.explored());
+        let large: usize = sizes.clone().filter(|&size| size > BRIEF_SURVEY_STATES).sum();
+        2 * sizes.fold(large, usize::max) <= self.survey.searched
     }
 
     /// Goes on for about so many [steps](crate::host::Budget::steps). True if it has come to its end, and a search that
