@@ -1,5 +1,6 @@
 //! Names, and the application of functions.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -11,7 +12,7 @@ use crate::cspm::names::{
 };
 use crate::cspm::syntax::Collection;
 use crate::cspm::types::Yields;
-use crate::cspm::value::{Binding, Code, Function, Scope, Set, Slot, Value, quoted};
+use crate::cspm::value::{Binding, Code, Few, Function, Scope, Slot, Value, quoted};
 use crate::source::{Diagnostic, Result, Span};
 
 impl Evaluator<'_> {
@@ -32,13 +33,14 @@ impl Evaluator<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn names_process(&self, definition: &Definition) -> bool {
-        match definition.kind {
+        *definition.names_process.get_or_init(|| match definition.kind {
             DefinitionKind::Value { name, .. } | DefinitionKind::Function { name, .. } => {
                 self.script.program.yields(name) == Yields::Process
             }
             DefinitionKind::Pattern { .. } => false,
-        }
+        })
     }
 
     /// The value of a definition. For a pattern, that is the tuple of its variables.
@@ -80,19 +82,39 @@ impl Evaluator<'_> {
         arguments: &[Rc<Expr>],
         scope: &Scope,
     ) -> Result<Outcome> {
-        // The members of `Union({A, B})` need not be compared, so they need not be listed.
-        if let (ExprKind::Name(Reference::Builtin(Builtin::UnionAll)), [only]) = (&function.kind, arguments)
-            && let ExprKind::Collection { kind: Collection::Set, items, statements } = &only.kind
-        {
-            return self.union_of_items(items, statements, scope).map(|set| Outcome::Value(Value::Set(set)));
+        if let ExprKind::Name(Reference::Builtin(builtin)) = function.kind {
+            return self.builtin_application(builtin, (function, arguments), scope, expr.span).map(Outcome::Value);
         }
-        let function = self.evaluate(function, scope)?;
-        let arguments = if self.needs_its_arguments(&function) {
-            self.evaluate_all(arguments, scope)?
-        } else {
-            arguments.iter().map(|argument| self.delay(argument, scope)).collect()
-        };
-        self.enter(&function, arguments, expr.span)
+        let function = self.operand(function, scope)?;
+        let (is_eager, mut values) = (self.needs_its_arguments(&function), Few::with_capacity(arguments.len()));
+        for argument in arguments {
+            values.push(if is_eager { self.evaluate(argument, scope)? } else { self.delay(argument, scope) });
+        }
+        self.enter(&function, &values, expr.span)
+    }
+
+    fn builtin_application(
+        &self,
+        builtin: Builtin,
+        (name, arguments): (&Expr, &[Rc<Expr>]),
+        scope: &Scope,
+        span: Span,
+    ) -> Result<Value> {
+        let apply = |values: &[Value]| self.apply_builtin(builtin, name.facts.timing, values, span);
+        match (builtin, arguments) {
+            // The members of `Union({A, B})` need not be compared, so they need not be listed.
+            (Builtin::UnionAll, [only])
+                if let ExprKind::Collection { kind: Collection::Set, items, statements } = &only.kind =>
+            {
+                self.union_of_items(items, statements, scope).map(Value::Set)
+            }
+            (Builtin::Member, [value, set]) => {
+                self.member(&*self.operand(value, scope)?, &*self.operand(set, scope)?).map(Value::Bool)
+            }
+            (_, [only]) => apply(std::slice::from_ref(&*self.operand(only, scope)?)),
+            (_, [first, second]) => apply(&[self.evaluate(first, scope)?, self.evaluate(second, scope)?]),
+            _ => apply(&arguments.iter().map(|argument| self.evaluate(argument, scope)).collect::<Result<Vec<_>>>()?),
+        }
     }
 
     fn needs_its_arguments(&self, function: &Value) -> bool {
@@ -104,39 +126,42 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn apply(&self, function: &Value, arguments: Vec<Value>, span: Span) -> Result<Value> {
+    pub(super) fn apply(&self, function: &Value, arguments: &[Value], span: Span) -> Result<Value> {
         let _level = self.fuel().level();
         self.finish(self.enter(self.force(function)?, arguments, span)?)
     }
 
-    fn enter(&self, function: &Value, mut arguments: Vec<Value>, span: Span) -> Result<Outcome> {
+    fn enter(&self, function: &Value, arguments: &[Value], span: Span) -> Result<Outcome> {
         let Value::Function(function) = function else { return self.mismatch("a function", function) };
         match &function.code {
             Code::Builtin(builtin, timing) => {
-                self.apply_builtin(*builtin, *timing, &arguments, span).map(Outcome::Value)
+                self.apply_builtin(*builtin, *timing, arguments, span).map(Outcome::Value)
             }
             Code::Image(images) => {
                 let image = images.get(&self.normal(&arguments[0])?).cloned();
-                Ok(Outcome::Value(image.unwrap_or_else(|| Value::Set(Set::empty()))))
+                Ok(Outcome::Value(image.unwrap_or_else(|| Value::Set(self.script.empty_set.clone()))))
             }
             Code::Lambda(lambda, home) => {
                 let ExprKind::Lambda { parameters, body } = &lambda.kind else { unreachable!("made by `lambda`") };
                 self.fuel()
                     .descend(|| format!("the recursion of {}", quoted(self.script.sources.text(lambda.span))))?;
                 let mut scope = home.clone();
-                if !self.all_match(parameters, &arguments, &mut scope)? {
-                    let arguments = self.word(|wording| quoted(wording.spaced().list(&arguments)));
+                if !self.all_match(parameters, arguments, &mut scope)? {
+                    let arguments = self.word(|wording| quoted(wording.spaced().list(arguments)));
                     let error = Diagnostic::error(format!("the function's patterns do not match {arguments}"));
                     return Err(error.related(lambda.span, "this is the function").into());
                 }
                 Ok(Outcome::Continue(body.clone(), scope))
             }
             Code::Defined(definition, home) => {
-                arguments.splice(..0, function.arguments.iter().cloned());
+                let arguments = match &function.arguments[..] {
+                    [] => Cow::Borrowed(arguments),
+                    earlier => Cow::Owned([earlier, arguments].concat()),
+                };
                 let groups = function.groups + 1;
                 if groups < clauses(definition)[0].parameters.len() {
-                    let partial =
-                        Function { code: function.code.clone(), arguments, groups, identity: OnceCell::new() };
+                    let (code, arguments) = (function.code.clone(), arguments.into_owned());
+                    let partial = Function { code, arguments, groups, identity: OnceCell::new() };
                     Ok(Outcome::Value(Value::Function(Rc::new(partial))))
                 } else if self.names_process(definition) {
                     Ok(Outcome::Value(Value::Process(self.call(definition, home, &arguments, span)?)))
@@ -181,7 +206,10 @@ impl Evaluator<'_> {
         let all = clauses(definition);
         let attempt = |position: usize| {
             let (clause, mut scope) = (&all[position], home.clone());
-            let matches = self.all_match(clause.parameters.iter().flatten(), arguments, &mut scope)?;
+            let matches = match &clause.parameters[..] {
+                [only] => self.all_match(only, arguments, &mut scope)?,
+                groups => self.all_match(groups.iter().flatten(), arguments, &mut scope)?,
+            };
             Ok(matches.then_some((clause, scope)))
         };
         let found = if all.len() <= FEW_CLAUSES {

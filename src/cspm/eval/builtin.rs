@@ -1,5 +1,6 @@
 //! The built-in constants and functions on data.
 
+use super::normal::is_worked_out;
 use super::{Evaluator, fault};
 use crate::cspm::names::{Builtin, Expr, Timing};
 use crate::cspm::value::{Code, Cons, Integers, Map, Set, Shape, Value};
@@ -37,7 +38,7 @@ impl Evaluator<'_> {
             (Builtin::Diff, [a, b]) => Value::Set(self.difference(self.set(a)?, self.set(b)?)?),
             (Builtin::UnionAll, [sets]) => Value::Set(self.union(self.sets_in(sets)?)?),
             (Builtin::InterAll, [sets]) => Value::Set(self.intersection_of_all(sets)?),
-            (Builtin::Member, [value, set]) => Value::Bool(self.contains(self.set(set)?, self.normal(value)?.atoms())?),
+            (Builtin::Member, [value, set]) => Value::Bool(self.member(value, set)?),
             (Builtin::Card, [set]) => Value::Int(self.cardinality(self.set(set)?)?),
             (Builtin::Empty, [set]) => Value::Bool(self.is_empty(self.set(set)?)?),
             (Builtin::ToSet, [sequence]) => {
@@ -96,6 +97,11 @@ impl Evaluator<'_> {
 
             _ => Value::Process(self.builtin_process(builtin, timing, arguments, span)?),
         })
+    }
+
+    pub(super) fn member(&self, value: &Value, set: &Value) -> Result<bool> {
+        let set = self.set(set)?;
+        if is_worked_out(value) { self.has(set, value) } else { self.has(set, &self.normal(value)?) }
     }
 
     fn sets_in(&self, sets: &Value) -> Result<Vec<Set>> {

@@ -2,21 +2,26 @@
 
 use std::rc::Rc;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::fuel::{MAX_ELEMENTS, too_deep, within_limit};
 use super::sequence::count;
 use super::{Evaluator, Locate, fault};
-use crate::cspm::names::{Expr, ExprKind, Items, Statement};
-use crate::cspm::syntax::Collection;
+use crate::cspm::names::{Binder, Expr, ExprKind, Items, Pattern, PatternKind, Reference, Statement};
+use crate::cspm::syntax::{Binary, Collection};
 use crate::cspm::value::{Cursor, Integers, Scope, Set, Value, Work, quoted};
 use crate::source::{Result, deeper};
+
+/// It is shown the scope, and the member of a set that the last generator has drawn.
+type Visit<'a> = &'a mut dyn FnMut(&Scope, Option<&Value>) -> Result<()>;
 
 /// A run through some statements.
 struct Bindings<'a> {
     statements: &'a [Statement],
     outer: &'a Scope,
     /// The value of each source that does not depend on an earlier generator, once it has been needed.
-    fixed_sources: Vec<Option<Value>>,
-    visit: &'a mut dyn FnMut(&Scope) -> Result<()>,
+    fixed_sources: SmallVec<[Option<Value>; 4]>,
+    visit: Visit<'a>,
 }
 
 impl Evaluator<'_> {
@@ -27,8 +32,12 @@ impl Evaluator<'_> {
         scope: &Scope,
         mut visit: impl FnMut(&Scope) -> Result<()>,
     ) -> Result<()> {
-        let fixed_sources = vec![None; statements.len()];
-        self.bind_from(0, scope, &mut Bindings { statements, outer: scope, fixed_sources, visit: &mut visit })
+        self.for_each_draw(statements, scope, &mut |scope, _| visit(scope))
+    }
+
+    fn for_each_draw(&self, statements: &[Statement], scope: &Scope, visit: Visit) -> Result<()> {
+        let fixed_sources = smallvec![None; statements.len()];
+        self.bind_from(0, scope, None, &mut Bindings { statements, outer: scope, fixed_sources, visit })
     }
 
     /// What `make` gives for each way of satisfying the statements.
@@ -46,32 +55,79 @@ impl Evaluator<'_> {
         Ok(made)
     }
 
-    fn bind_from(&self, position: usize, scope: &Scope, run: &mut Bindings) -> Result<()> {
+    fn bind_from(&self, first: usize, scope: &Scope, drawn: Option<&Value>, run: &mut Bindings) -> Result<()> {
         self.fuel().spend(1)?;
-        let (pattern, source) = match run.statements.get(position) {
-            None => return (run.visit)(scope),
-            Some(Statement::Generator { pattern, source }) => (pattern, source),
-            Some(Statement::Condition(condition)) => {
-                let holds = self.evaluate_truth(condition, scope)?;
-                return if holds { deeper(|| self.bind_from(position + 1, scope, run)) } else { Ok(()) };
+        for (position, statement) in run.statements.iter().enumerate().skip(first) {
+            match statement {
+                Statement::Condition(condition) if self.evaluate_truth(condition, scope)? => {}
+                Statement::Condition(_) => return Ok(()),
+                Statement::Generator { pattern, source } => {
+                    return deeper(|| self.generate(position, (pattern, source), scope, run));
+                }
             }
-        };
+        }
+        (run.visit)(scope, drawn)
+    }
+
+    fn generate(
+        &self,
+        position: usize,
+        (pattern, source): (&Pattern, &Rc<Expr>),
+        scope: &Scope,
+        run: &mut Bindings,
+    ) -> Result<()> {
         let values = match &run.fixed_sources[position] {
             Some(values) => values.clone(),
-            None => self.evaluate(source, scope)?,
+            None => {
+                let values = self.evaluate(source, scope)?;
+                let is_fixed = position > 0 && source.facts.free.iter().all(|&symbol| run.outer.find(symbol).is_some());
+                run.fixed_sources[position] = is_fixed.then(|| values.clone());
+                values
+            }
         };
-        if position > 0 && source.facts.free.iter().all(|&symbol| run.outer.find(symbol).is_some()) {
-            run.fixed_sources[position] = Some(values.clone());
+        let elements;
+        let candidates = match &values {
+            Value::Set(set) => {
+                let members = self.members(set).at(source.span)?;
+                self.with_key(members, pattern, run.statements.get(position + 1), scope).unwrap_or(members)
+            }
+            sequence => {
+                elements = self.elements(sequence).at(source.span)?;
+                &elements
+            }
+        };
+        let mut inner = scope.clone();
+        for candidate in candidates {
+            inner.return_to(scope);
+            if self.matches(pattern, candidate, &mut inner)? {
+                self.bind_from(position + 1, &inner, matches!(values, Value::Set(_)).then_some(candidate), run)?;
+            }
         }
-        let mut each = |value: &Value| {
-            let mut scope = scope.clone();
-            let matches = self.matches(pattern, value, &mut scope)?;
-            if matches { self.bind_from(position + 1, &scope, run) } else { Ok(()) }
-        };
-        deeper(|| match &values {
-            Value::Set(set) => self.members(set).at(source.span)?.iter().try_for_each(each),
-            sequence => self.elements(sequence).at(source.span)?.iter().try_for_each(&mut each),
-        })
+        Ok(())
+    }
+
+    /// The only members that can pass, if a generator and the next statement are like `(k, v) <- members, k == key`. That
+    /// is how scripts look things up in a function that is a set of pairs.
+    fn with_key<'v>(
+        &self,
+        members: &'v [Value],
+        pattern: &Pattern,
+        next: Option<&Statement>,
+        scope: &Scope,
+    ) -> Option<&'v [Value]> {
+        let (PatternKind::Tuple(parts), Statement::Condition(condition)) = (&pattern.kind, next?) else { return None };
+        let ExprKind::Binary(Binary::Equal, left, right) = &condition.kind else { return None };
+        let PatternKind::Name(Binder::Variable(first)) = parts[0].kind else { return None };
+        let is_first = |side: &Expr| matches!(side.kind, ExprKind::Name(Reference::Local(symbol)) if symbol == first);
+        let other = if is_first(left) { right } else { is_first(right).then_some(left)? };
+        // It is not in the scope yet if the pattern binds it.
+        let key = self.in_place(other, scope).filter(|_| parts.iter().all(Pattern::is_open))?;
+        if !matches!(key, Value::Int(_) | Value::Char(_) | Value::Constructor(_) | Value::Dot(_)) {
+            return None;
+        }
+        let order = |member: &Value| if let Value::Tuple(parts) = member { parts[0].cmp(key) } else { member.cmp(key) };
+        let rest = &members[members.partition_point(|member| order(member).is_lt())..];
+        Some(&rest[..rest.iter().take_while(|member| order(member).is_eq()).count()])
     }
 
     pub(super) fn collection(
@@ -103,17 +159,21 @@ impl Evaluator<'_> {
     }
 
     fn listed_set(&self, items: &[Rc<Expr>], statements: &[Statement], scope: &Scope) -> Result<Set> {
-        let mut members = Vec::new();
-        self.for_each_binding(statements, scope, |scope| {
+        let generators = statements.iter().filter(|statement| matches!(statement, Statement::Generator { .. }));
+        // Whether it has only kept some members of one set, which are then in order.
+        let (mut members, mut is_filter) = (Vec::new(), items.len() == 1 && generators.count() == 1);
+        self.for_each_draw(statements, scope, &mut |scope, drawn| {
             for item in items {
-                members.push(self.evaluate_normal(item, scope)?);
+                let member = self.normal_of(item, scope, drawn).at(item.span)?;
+                is_filter = is_filter && drawn == Some(&member);
+                members.push(member);
             }
             if members.len() > 2 * MAX_ELEMENTS {
                 self.put_in_order(&mut members)?;
             }
             Ok(())
         })?;
-        self.set_of(members)
+        if is_filter { Ok(self.ordered_set(members)) } else { self.set_of(members) }
     }
 
     /// The union of the members of a set of sets that is written out.

@@ -1,27 +1,50 @@
 //! The script's top-level names: definitions, channels, constructors and types.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Index;
 use std::rc::Rc;
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::apply::part_for;
 use super::{Evaluator, Locate};
-use crate::cspm::names::{self, Declaration, Definition, Domain, Symbol};
+use crate::cspm::names::{self, Declaration, Definition, DefinitionKind, Domain, Symbol};
 use crate::cspm::types::Program;
 use crate::cspm::value::{Constructor, Memo, Scope, Set, Shape, Slot, Type, Value};
 use crate::process::Import;
 use crate::source::{Diagnostic, Error, Result, Span, deeper};
 
 pub struct Globals {
-    names: FxHashMap<Symbol, Global>,
-    constructors: IndexMap<Symbol, Signature, FxBuildHasher>,
+    names: BySymbol<Global>,
+    constructors: BySymbol<Signature>,
     types: FxHashMap<Type, DeclaredType>,
     /// How many constructors are having their fields worked out.
     declaring: Cell<usize>,
     /// Types may be given by dotted values, whose check needs the types. Such values wait here until those are known.
     unchecked: RefCell<Vec<(Value, Span)>>,
+}
+
+struct BySymbol<T>(Vec<Option<Box<T>>>);
+
+impl<T> BySymbol<T> {
+    fn insert(&mut self, symbol: Symbol, entry: T) {
+        self.0.resize_with(self.0.len().max(symbol.index() + 1), || None);
+        self.0[symbol.index()] = Some(Box::new(entry));
+    }
+
+    #[inline]
+    fn get(&self, symbol: Symbol) -> Option<&T> {
+        self.0.get(symbol.index())?.as_deref()
+    }
+}
+
+impl<T> Index<Symbol> for BySymbol<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, symbol: Symbol) -> &T {
+        self.get(symbol).expect("it is declared")
+    }
 }
 
 enum Global {
@@ -45,7 +68,8 @@ struct DeclaredType {
 
 impl Globals {
     pub fn new(program: &Program, imports: &[Import]) -> Globals {
-        let (names, constructors, types, declaring, unchecked) = Default::default();
+        let (names, constructors) = (BySymbol(Vec::new()), BySymbol(Vec::new()));
+        let (types, declaring, unchecked) = Default::default();
         let mut globals = Globals { names, constructors, types, declaring, unchecked };
         let mut channels = Vec::new();
         for declaration in program.declarations() {
@@ -66,8 +90,9 @@ impl Globals {
                     globals.names.insert(*name, Global::Nametype(domain.clone(), Memo::default()));
                 }
                 Declaration::Imported(name) => {
-                    let import = imports.iter().find(|import| *import.name == *program.name(*name));
-                    globals.names.extend(import.map(|import| (*name, Global::Known(Value::Process(import.process)))));
+                    if let Some(import) = imports.iter().find(|import| *import.name == *program.name(*name)) {
+                        globals.names.insert(*name, Global::Known(Value::Process(import.process)));
+                    }
                 }
             }
         }
@@ -77,12 +102,13 @@ impl Globals {
 
     pub fn add_definition(&mut self, definition: &Rc<names::Definition>) {
         let slot = Rc::new(Slot::new(definition));
-        self.names.extend(definition.symbols().iter().map(|&name| (name, Global::Defined(slot.clone()))));
+        definition.symbols().iter().for_each(|&name| self.names.insert(name, Global::Defined(slot.clone())));
     }
 
     fn add_constructor(&mut self, program: &Program, declared: &names::Constructor, yields: Type) {
         let symbol = declared.name;
         let constructor = Rc::new(Constructor { symbol, name: program.name(symbol), yields });
+        self.names.insert(symbol, Global::Known(Value::Constructor(constructor.clone())));
         self.constructors
             .insert(symbol, Signature { constructor, declared: declared.clone(), fields: Memo::default() });
     }
@@ -97,17 +123,25 @@ impl Globals {
 }
 
 impl<'a> Evaluator<'a> {
+    #[inline]
     fn globals(&self) -> &'a Globals {
         &self.script.globals
     }
 
-    /// Takes a dotted value to check later, if it is too soon to check it now.
-    pub(super) fn defer_check(&self, value: &Value, span: Span) -> bool {
-        let is_too_soon = self.globals().declaring.get() > 0;
-        if is_too_soon {
-            self.globals().unchecked.borrow_mut().push((value.clone(), span));
-        }
-        is_too_soon
+    /// Whether dotted values cannot be checked yet, since types are being worked out.
+    pub(super) fn is_declaring(&self) -> bool {
+        self.globals().declaring.get() > 0
+    }
+
+    /// Whether every dotted value that has been made is known to fit its type.
+    #[inline]
+    pub(super) fn is_all_checked(&self) -> bool {
+        self.globals().unchecked.borrow().is_empty()
+    }
+
+    /// Takes a dotted value to check later.
+    pub(super) fn defer_check(&self, value: &Value, span: Span) {
+        self.globals().unchecked.borrow_mut().push((value.clone(), span));
     }
 
     /// A value that fails stays, so that nothing can go on to use a type that it has spoilt.
@@ -124,8 +158,20 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
+    /// The value of a constructor or a global, if it is there for the taking.
+    #[inline]
+    pub(super) fn known_global(&self, symbol: Symbol) -> Option<&'a Value> {
+        match &self.globals().names[symbol] {
+            Global::Known(value) => Some(value),
+            Global::Defined(slot) if !matches!(slot.definition.kind, DefinitionKind::Pattern { .. }) => {
+                slot.value.result()
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn global(&self, symbol: Symbol) -> Result<Value> {
-        match &self.globals().names[&symbol] {
+        match &self.globals().names[symbol] {
             Global::Known(value) => Ok(value.clone()),
             Global::Defined(slot) => Ok(part_for(symbol, slot, self.defined(slot, &Scope::default())?)),
             Global::Nametype(domain, set) => {
@@ -136,23 +182,27 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn global_definition(&self, symbol: Symbol) -> Option<Rc<Definition>> {
-        if let Global::Defined(slot) = self.globals().names.get(&symbol)? {
-            Some(slot.definition.clone())
-        } else {
-            None
-        }
+        if let Global::Defined(slot) = self.globals().names.get(symbol)? { Some(slot.definition.clone()) } else { None }
     }
 
     pub(super) fn constructor(&self, symbol: Symbol) -> Value {
-        Value::Constructor(self.globals().constructors[&symbol].constructor.clone())
+        Value::Constructor(self.globals().constructors[symbol].constructor.clone())
     }
 
     pub(super) fn all_events(&self) -> Set {
         self.globals().types[&Type::Events].set.clone()
     }
 
+    #[inline]
     pub(super) fn field_sets(&self, constructor: &Constructor) -> Result<&'a [Set]> {
-        let Signature { declared, fields, .. } = &self.globals().constructors[&constructor.symbol];
+        match self.globals().constructors[constructor.symbol].fields.result() {
+            Some(sets) if self.is_all_checked() => Ok(sets),
+            _ => self.declare_fields(constructor),
+        }
+    }
+
+    fn declare_fields(&self, constructor: &Constructor) -> Result<&'a [Set]> {
+        let Signature { declared, fields, .. } = &self.globals().constructors[constructor.symbol];
         let Globals { declaring, unchecked, .. } = self.globals();
         let sets = fields.force(|| {
             declaring.update(|count| count + 1);
@@ -169,11 +219,12 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    #[inline]
     pub(super) fn arity(&self, constructor: &Constructor) -> Result<usize> {
         match self.field_sets(constructor) {
             // Its type may be waiting for this very answer. A fault of any other kind is met again, and reported.
-            Err(Error::Invalid(_)) if self.globals().declaring.get() > 0 => {
-                Ok(self.globals().constructors[&constructor.symbol].declared.fields.len())
+            Err(Error::Invalid(_)) if self.is_declaring() => {
+                Ok(self.globals().constructors[constructor.symbol].declared.fields.len())
             }
             sets => sets.map(<[Set]>::len),
         }
@@ -185,7 +236,7 @@ impl<'a> Evaluator<'a> {
         let DeclaredType { alternatives, expansion, .. } = &types[&declared];
         let has_own_fields = !matches!(declared, Type::Subtype(_));
         expansion.is_running()
-            || (has_own_fields && alternatives.iter().any(|one| constructors[&one.name].fields.is_running()))
+            || (has_own_fields && alternatives.iter().any(|one| constructors[one.name].fields.is_running()))
     }
 
     /// A declared type as the union of its alternatives.
@@ -197,7 +248,7 @@ impl<'a> Evaluator<'a> {
                 Type::Subtype(_) => {
                     let mut fields = self.fields(&written.fields).at(written.span)?;
                     // Those that it leaves out take every value.
-                    let all = self.field_sets(&self.globals().constructors[&written.name].constructor)?;
+                    let all = self.field_sets(&self.globals().constructors[written.name].constructor)?;
                     fields.extend_from_slice(all.get(fields.len()..).unwrap_or_default());
                     Ok(Set::dotted(&head, &fields))
                 }

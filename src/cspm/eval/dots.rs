@@ -7,6 +7,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::fuel::within_limit;
+use super::normal::is_worked_out;
 use super::{Evaluator, fault};
 use crate::cspm::names::Expr;
 use crate::cspm::value::{Constructor, Scope, Set, Shape, Type, Value};
@@ -25,14 +26,23 @@ impl Evaluator<'_> {
     pub(super) fn dot_expression(&self, expr: &Expr, parts: &[Rc<Expr>], scope: &Scope) -> Result<Value> {
         let mut atoms = SmallVec::<[Value; 6]>::new();
         for part in parts {
-            atoms.extend(self.evaluate_normal(part, scope)?.atoms().iter().cloned());
+            match self.in_place(part, scope) {
+                Some(known) if is_worked_out(known) => atoms.extend(known.atoms().iter().cloned()),
+                _ => atoms.extend(self.evaluate_normal(part, scope)?.atoms().iter().cloned()),
+            }
         }
         self.fuel().spend(atoms.len())?;
         within_limit(atoms.len(), "the parts of a dotted value")?;
-        let value = Value::Dot(atoms.into_iter().collect());
-        if !self.defer_check(&value, expr.span) {
-            self.check_fields(value.atoms())?;
+        // Only values that have passed their check are shared.
+        if let Some(known) = self.script.shared.dotted(&atoms).filter(|_| self.is_all_checked()) {
+            return Ok(known);
         }
+        let value = Value::Dot(atoms.into_iter().collect());
+        if self.is_declaring() {
+            self.defer_check(&value, expr.span);
+            return Ok(value);
+        }
+        self.check_fields(value.atoms())?;
         Ok(self.script.shared.share(value))
     }
 

@@ -1,12 +1,16 @@
 //! Evaluating an expression as far as its outermost form.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::{Evaluator, Locate, fault};
-use crate::cspm::names::{Expr, ExprKind, Reference};
+use crate::cspm::names::{DefinitionKind, Expr, ExprKind, Reference};
 use crate::cspm::syntax::{Binary, Literal, Unary};
 use crate::cspm::value::{Binding, Map, Scope, Set, Value, Work};
 use crate::source::{Result, deeper};
+
+/// A constant expression that takes this many steps is remembered even if it has been met only once.
+const COSTLY: u64 = 10_000;
 
 /// What one step of evaluation gives.
 pub(super) enum Outcome {
@@ -17,31 +21,83 @@ pub(super) enum Outcome {
 
 impl Evaluator<'_> {
     /// The result is never [`Value::Delayed`], though its parts may be.
+    #[inline]
     pub fn evaluate(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<Value> {
-        if let Some(value) = self.at_hand(expr, scope) {
+        self.in_place(expr, scope).map_or_else(|| self.work_out(expr, scope), |known| Ok(known.clone()))
+    }
+
+    /// As [`Evaluator::evaluate`], for a value that is only looked at.
+    #[inline]
+    pub(super) fn operand<'v>(&'v self, expr: &Rc<Expr>, scope: &'v Scope) -> Result<Cow<'v, Value>> {
+        match self.in_place(expr, scope) {
+            Some(known) => Ok(Cow::Borrowed(known)),
+            None => self.work_out(expr, scope).map(Cow::Owned),
+        }
+    }
+
+    /// The value of a name, if it has been worked out.
+    #[inline]
+    pub(super) fn in_place<'v>(&'v self, expr: &Expr, scope: &'v Scope) -> Option<&'v Value> {
+        let ExprKind::Name(reference) = expr.kind else { return None };
+        self.known_value(reference, scope)
+    }
+
+    fn known_value<'v>(&'v self, reference: Reference, scope: &'v Scope) -> Option<&'v Value> {
+        match reference {
+            Reference::Local(symbol) => match scope.find(symbol)? {
+                Binding::Variable(value) => Some(value.current()).filter(|value| !matches!(value, Value::Delayed(_))),
+                Binding::Defined(slot, _) => {
+                    slot.value.result().filter(|_| matches!(slot.definition.kind, DefinitionKind::Value { .. }))
+                }
+            },
+            Reference::Global(symbol) | Reference::Constructor(symbol) => self.known_global(symbol),
+            Reference::Builtin(_) => None,
+        }
+    }
+
+    fn work_out(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<Value> {
+        if let ExprKind::Literal(_) | ExprKind::Name(_) = expr.kind
+            && let Some(value) = self.at_hand(expr, scope)
+        {
             return self.force(&value).cloned().at(expr.span);
         }
         let _level = self.fuel().level();
-        let work = || deeper(|| self.finish(self.step(expr, scope).at(expr.span)?)).at(expr.span);
         let is_constant = expr.facts.free.is_empty()
             && matches!(expr.kind, ExprKind::Apply { .. } | ExprKind::Collection { .. } | ExprKind::Dot(_));
-        if is_constant { self.constant_value(expr, work) } else { work() }
+        if is_constant { self.constant_value(expr, scope) } else { self.take_steps(expr, scope) }
+    }
+
+    #[inline(always)]
+    fn take_steps(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<Value> {
+        deeper(|| self.step(expr, scope).and_then(|outcome| self.finish(outcome))).at(expr.span)
     }
 
     /// A part of a function that uses none of its variables is worked out once or twice, and not at every call.
-    fn constant_value(&self, expr: &Expr, work: impl FnOnce() -> Result<Value>) -> Result<Value> {
+    #[inline(never)]
+    fn constant_value(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<Value> {
         let constants = &self.script.constants;
         if let Some(Some(known)) = constants.borrow().get(&expr.facts.id) {
             return Ok(known.clone());
         }
-        let value = work()?;
+        let before = self.fuel().spent();
+        let value = self.take_steps(expr, scope)?;
         // Most are met only once. A lazy sequence could hold on to any amount of memory.
         let kept = (value.is_normal() || matches!(value, Value::Set(_))).then(|| value.clone());
-        constants.borrow_mut().entry(expr.facts.id).and_modify(|known| *known = kept).or_default();
+        let is_worth_keeping =
+            self.fuel().spent() - before >= COSTLY || constants.borrow().contains_key(&expr.facts.id);
+        constants.borrow_mut().insert(expr.facts.id, kept.filter(|_| is_worth_keeping));
         Ok(value)
     }
 
-    pub(super) fn finish(&self, mut outcome: Outcome) -> Result<Value> {
+    #[inline]
+    pub(super) fn finish(&self, outcome: Outcome) -> Result<Value> {
+        match outcome {
+            Outcome::Value(value) if !matches!(value, Value::Delayed(_)) => Ok(value),
+            unfinished => self.go_on(unfinished),
+        }
+    }
+
+    fn go_on(&self, mut outcome: Outcome) -> Result<Value> {
         loop {
             outcome = match outcome {
                 Outcome::Value(value @ Value::Delayed(_)) => return self.force(&value).cloned(),
@@ -80,24 +136,16 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn evaluate_all(&self, exprs: &[Rc<Expr>], scope: &Scope) -> Result<Vec<Value>> {
-        exprs.iter().map(|expr| self.evaluate(expr, scope)).collect()
-    }
-
-    pub fn evaluate_normal(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<Value> {
-        self.normal(&self.evaluate(expr, scope)?).at(expr.span)
-    }
-
     pub fn evaluate_truth(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<bool> {
-        self.truth(&self.evaluate(expr, scope)?).at(expr.span)
+        self.truth(&*self.operand(expr, scope)?).at(expr.span)
     }
 
     pub(super) fn evaluate_integer(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<i64> {
-        self.integer(&self.evaluate(expr, scope)?).at(expr.span)
+        self.integer(&*self.operand(expr, scope)?).at(expr.span)
     }
 
     pub(super) fn evaluate_set(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<Set> {
-        self.set(&self.evaluate(expr, scope)?).cloned().at(expr.span)
+        self.set(&*self.operand(expr, scope)?).cloned().at(expr.span)
     }
 
     fn step(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<Outcome> {
@@ -125,7 +173,7 @@ impl Evaluator<'_> {
             ExprKind::Guard { condition, then } => self.guard(expr, condition, then, scope).map(Value::Process),
             ExprKind::Hide { process, events } => self.hide(process, events, scope).map(Value::Process),
             ExprKind::Project { process, events } => self.project(process, events, scope).map(Value::Process),
-            ExprKind::Rename { process, pairs } => self.rename(process, pairs, scope).map(Value::Process),
+            ExprKind::Rename { process, pairs } => self.rename(expr, process, pairs, scope).map(Value::Process),
             ExprKind::Compose { operator, processes } => {
                 self.compose(expr, operator, processes, scope).map(Value::Process)
             }
@@ -157,12 +205,13 @@ impl Evaluator<'_> {
             Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide | Binary::Modulo => {
                 return checked(operator, self.evaluate_integer(left, scope)?, self.evaluate_integer(right, scope)?);
             }
-            _ => self.compare(operator, &self.evaluate(left, scope)?, &self.evaluate(right, scope)?)?,
+            _ => self.compare(operator, &*self.operand(left, scope)?, &*self.operand(right, scope)?)?,
         };
         Ok(Value::Bool(truth))
     }
 }
 
+#[inline]
 pub(super) fn literal(literal: &Literal) -> Value {
     match literal {
         Literal::Int(number) => Value::Int(*number),

@@ -71,6 +71,11 @@ impl Fuel {
         level
     }
 
+    /// The steps that have been taken.
+    pub fn spent(&self) -> u64 {
+        self.steps.get()
+    }
+
     /// Accounts for steps that are about to be taken, each of which may keep a value.
     #[inline]
     pub fn spend(&self, steps: usize) -> Result<()> {
@@ -89,12 +94,14 @@ impl Fuel {
     }
 
     /// Goes one call deeper, until the current [`Level`] ends. `work` says what is being done, should it go too deep.
+    #[inline]
     pub fn descend(&self, work: impl FnOnce() -> String) -> Result<()> {
         self.deepen(1, work)
     }
 
     /// Goes one element deeper. It gives up a little sooner than [`Fuel::descend`], so that a sequence without end
     /// gets the blame, and not whichever call is making its next element.
+    #[inline]
     pub fn advance(&self, work: impl FnOnce() -> String) -> Result<()> {
         self.deepen(0, work)
     }
@@ -120,12 +127,12 @@ impl Fuel {
     }
 
     /// The result of work that may never be needed, if it is quick and raises no error.
-    #[inline]
+    #[inline(always)]
     pub fn attempt<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
         self.attempt_within(STEPS_FOR_A_TRY, work)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn attempt_within<T>(&self, steps: u64, work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
         let deadline = self.deadline.get();
         self.deadline.set(deadline.min(self.steps.get() + steps));
@@ -144,9 +151,12 @@ pub fn too_deep(work: &str, limit: usize, unit: &str) -> Error {
     limit.advise("check that it has an end or, if it has, make it shorter").into()
 }
 
+#[inline]
 pub fn within_limit(count: usize, what: &str) -> Result<()> {
-    if count > MAX_ELEMENTS {
-        return Err(Limit::new(format!("{what} passed the limit of {}", with_commas(MAX_ELEMENTS))).into());
-    }
-    Ok(())
+    if count > MAX_ELEMENTS { Err(too_many(what)) } else { Ok(()) }
+}
+
+#[cold]
+fn too_many(what: &str) -> Error {
+    Limit::new(format!("{what} passed the limit of {}", with_commas(MAX_ELEMENTS))).into()
 }

@@ -14,6 +14,7 @@ const MAX_SAMPLE_DEPTH: usize = 12;
 
 impl Evaluator<'_> {
     /// A bound on the members. [`Evaluator::exact`] gives a set for which it is exact.
+    #[inline]
     pub(super) fn size(&self, set: &Set) -> Result<Size> {
         if let Some(members) = set.known_members() {
             return Ok(Size::AtMost(members.len() as u64));
@@ -57,14 +58,17 @@ impl Evaluator<'_> {
     }
 
     /// In order.
+    #[inline]
     pub(super) fn members<'s>(&self, set: &'s Set) -> Result<&'s [Value]> {
         Ok(self.listed(set)?.known_members().unwrap_or_default())
     }
 
+    #[inline]
     pub(super) fn listed<'s>(&self, set: &'s Set) -> Result<&'s Set> {
-        if let Some(listed) = set.listed() {
-            return Ok(listed);
-        }
+        set.listed().map_or_else(|| self.list(set), Ok)
+    }
+
+    fn list<'s>(&self, set: &'s Set) -> Result<&'s Set> {
         let exact = if self.can_list(set)? { set.clone() } else { self.exact(set)? };
         let needed = || format!("the members of {} are needed one by one", self.quote_set(set));
         let advice = "use a smaller set, such as `{0..3}` in place of `Int`";
@@ -158,13 +162,19 @@ impl Evaluator<'_> {
     pub(super) fn select(&self, set: &Set, other: &Set, inside: bool) -> Result<Vec<Value>> {
         let members = self.members(set)?;
         self.fuel().spend(members.len())?;
-        let chosen = |member: &Value| Ok((self.contains(other, member.atoms())? == inside).then(|| member.clone()));
-        members.iter().map(chosen).filter_map(Result::transpose).collect()
+        let mut chosen = Vec::new();
+        for (position, member) in members.iter().enumerate() {
+            if self.has(other, member)? == inside {
+                chosen.reserve(if chosen.is_empty() { members.len() - position } else { 0 });
+                chosen.push(member.clone());
+            }
+        }
+        Ok(chosen)
     }
 
     pub(super) fn cardinality(&self, set: &Set) -> Result<i64> {
         let count = match (set.shape(), self.size(set)?) {
-            (Shape::Integers(_), Size::AtMost(count)) => count.try_into().ok(),
+            (Shape::Listed(_) | Shape::Integers(_), Size::AtMost(count)) => count.try_into().ok(),
             (Shape::Dotted { fields: parts, .. } | Shape::Tuples(parts), Size::AtMost(1..)) => {
                 let counts = parts.iter().map(|part| deeper(|| self.cardinality(part)));
                 counts.process_results(|mut counts| counts.try_fold(1, i64::checked_mul))?

@@ -39,6 +39,7 @@ use self::fuel::Fuel;
 use self::process::Keys;
 use self::routine::Routines;
 use self::sharing::Shared;
+use self::symmetry::Mentions;
 use self::venn::Representatives;
 use self::wording::Wording;
 use super::names::Declaration;
@@ -59,10 +60,12 @@ pub struct Script {
     globals: Globals,
     keys: Keys,
     constants: RefCell<FxHashMap<ExprId, Option<Value>>>,
+    empty_set: Set,
     routines: Routines,
     shared: Shared,
     clause_indices: RefCell<FxHashMap<Symbol, Rc<ClauseIndex>>>,
     representatives: Representatives,
+    mentions: Mentions,
     fuel: Fuel,
     /// While a process that is a value is being put into words: how deep that is, and how many have been written.
     arguments: Cell<(u32, u32)>,
@@ -86,9 +89,11 @@ impl Script {
             imports: imports.to_vec(),
             keys: Keys::default(),
             constants: RefCell::default(),
+            empty_set: Set::empty(),
             routines: Routines::default(),
             shared: Shared::default(),
             representatives: Representatives::default(),
+            mentions: Mentions::default(),
             clause_indices: RefCell::default(),
             arguments: Cell::default(),
             fuel: Fuel::new(budget.clone()),
@@ -104,6 +109,7 @@ impl Script {
         }
     }
 
+    #[inline]
     pub(super) fn evaluator<'a>(&'a self, store: &'a mut Store) -> Evaluator<'a> {
         Evaluator { script: self, store: RefCell::new(store) }
     }
@@ -154,10 +160,12 @@ impl Evaluator<'_> {
     }
 
     /// Types leave a little room for this: they do not always tell how a dotted value splits.
+    #[cold]
     fn mismatch<T>(&self, wanted: &str, found: &Value) -> Result<T> {
         fault(format!("{wanted} is needed here, but this is {}", self.quote(found)))
     }
 
+    #[inline]
     fn integer(&self, value: &Value) -> Result<i64> {
         match self.force(value)? {
             Value::Int(number) => Ok(*number),
@@ -165,6 +173,7 @@ impl Evaluator<'_> {
         }
     }
 
+    #[inline]
     fn truth(&self, value: &Value) -> Result<bool> {
         match self.force(value)? {
             Value::Bool(truth) => Ok(*truth),
@@ -172,6 +181,7 @@ impl Evaluator<'_> {
         }
     }
 
+    #[inline]
     fn set<'v>(&self, value: &'v Value) -> Result<&'v Set> {
         match self.force(value)? {
             Value::Set(set) => Ok(set),

@@ -1,34 +1,90 @@
 //! Making values normal, and finding the values that identify a function, a call or a suspended expression.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
-use super::Evaluator;
 use super::apply::part_for;
-use crate::cspm::names::{DefinitionKind, Symbol};
-use crate::cspm::value::{Binding, Code, Function, Parts, Scope, Slot, Value};
+use super::{Evaluator, Locate};
+use crate::cspm::names::{DefinitionKind, Expr, ExprKind, Items, Symbol};
+use crate::cspm::syntax::Collection;
+use crate::cspm::value::{Binding, Code, Few, Function, Parts, Scope, Slot, Value};
 use crate::source::{Limit, Result, deeper, with_commas};
 
 /// The greatest [weight](Value::weight) of a normal value, which is compared and hashed in one go.
 const MAX_WEIGHT: u32 = 50_000_000;
 
+/// Whether [`Evaluator::normal`] would give it back as it is.
+#[inline]
+pub fn is_worked_out(value: &Value) -> bool {
+    value.is_normal() && value.weight() <= MAX_WEIGHT
+}
+
 impl Evaluator<'_> {
     /// Works a value out in full.
     pub(super) fn normal(&self, value: &Value) -> Result<Value> {
         let value = self.force(value)?;
-        let normal = if value.is_normal() { value.clone() } else { self.script.shared.share(self.make_normal(value)?) };
-        if normal.weight() > MAX_WEIGHT {
-            let most = with_commas(MAX_WEIGHT);
-            return Err(Limit::new(format!("{} passed the limit of {most} parts", self.quote(&normal))).into());
+        self.weighed(if value.is_normal() { value.clone() } else { self.script.shared.share(self.make_normal(value)?) })
+    }
+
+    #[inline]
+    fn weighed(&self, normal: Value) -> Result<Value> {
+        if normal.weight() > MAX_WEIGHT { Err(self.too_heavy(&normal).into()) } else { Ok(normal) }
+    }
+
+    #[cold]
+    fn too_heavy(&self, value: &Value) -> Limit {
+        Limit::new(format!("{} passed the limit of {} parts", self.quote(value), with_commas(MAX_WEIGHT)))
+    }
+
+    #[inline]
+    pub fn evaluate_normal(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<Value> {
+        self.normal_of(expr, scope, None).at(expr.span)
+    }
+
+    /// Works an expression out in full, without first delaying the parts that it writes out. If the result turns out to
+    /// be `likely`, which is normal, it may be that very allocation.
+    pub(super) fn normal_of(&self, expr: &Rc<Expr>, scope: &Scope, likely: Option<&Value>) -> Result<Value> {
+        let made = match &expr.kind {
+            ExprKind::Tuple(parts) => {
+                let parts = self.normal_parts(parts, scope)?;
+                match likely {
+                    Some(tuple @ Value::Tuple(own)) if own[..] == parts[..] => return Ok(tuple.clone()),
+                    _ => Value::Tuple(Parts::new(parts)),
+                }
+            }
+            ExprKind::Collection { kind: Collection::Sequence, items: Items::Listed(items), statements }
+                if statements.is_empty() && (items.is_empty() || !expr.facts.free.is_empty()) =>
+            {
+                Value::sequence(self.normal_parts(items, scope)?, Value::Nil)
+            }
+            _ => return self.normal(&*self.operand(expr, scope)?),
+        };
+        self.weighed(self.script.shared.share(made))
+    }
+
+    fn normal_parts(&self, parts: &[Rc<Expr>], scope: &Scope) -> Result<Few> {
+        self.fuel().spend(1)?;
+        let mut values = Few::with_capacity(parts.len());
+        for part in parts {
+            values.push(match self.in_place(part, scope) {
+                Some(known) if is_worked_out(known) => known.clone(),
+                _ => deeper(|| self.normal_of(part, scope, None))?,
+            });
         }
-        Ok(normal)
+        Ok(values)
     }
 
     fn make_normal(&self, value: &Value) -> Result<Value> {
         self.fuel().spend(1)?;
         deeper(|| match value {
-            Value::Tuple(parts) => parts.iter().map(|part| self.normal(part)).collect::<Result<_>>().map(Value::Tuple),
+            Value::Tuple(parts) => {
+                let mut values = Few::with_capacity(parts.len());
+                parts.iter().try_for_each(|part| self.normal(part).map(|part| values.push(part)))?;
+                Ok(Value::Tuple(Parts::new(values)))
+            }
             Value::Cons(_) => {
-                let mut front = Vec::new();
+                let mut front = SmallVec::<[Value; 8]>::new();
                 let normal_rest = self.find_in(value, |cell| {
                     front.push(self.normal(&cell.head)?);
                     let rest = self.force(&cell.tail)?;

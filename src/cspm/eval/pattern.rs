@@ -8,18 +8,28 @@ use crate::source::{Result, deeper};
 
 impl Evaluator<'_> {
     /// Adds the pattern's variables to `scope`. After a failure it may hold some of them.
+    #[inline]
     pub(super) fn matches(&self, pattern: &Pattern, value: &Value, scope: &mut Scope) -> Result<bool> {
+        match pattern.kind {
+            PatternKind::Wildcard => {}
+            PatternKind::Name(Binder::Variable(symbol)) => scope.bind(symbol, value.current().clone()),
+            _ => return self.inspect(pattern, value, scope),
+        }
+        Ok(true)
+    }
+
+    /// As [`Evaluator::matches`], for a pattern that looks at the value.
+    fn inspect(&self, pattern: &Pattern, value: &Value, scope: &mut Scope) -> Result<bool> {
         match &pattern.kind {
-            PatternKind::Wildcard => Ok(true),
-            PatternKind::Name(Binder::Variable(symbol)) => {
-                scope.bind(*symbol, value.current().clone());
-                Ok(true)
-            }
+            PatternKind::Wildcard | PatternKind::Name(Binder::Variable(_)) => self.matches(pattern, value, scope),
             PatternKind::Name(Binder::Constructor(symbol)) => {
                 Ok(matches!(self.force(value)?, Value::Constructor(found) if found.symbol == *symbol))
             }
             PatternKind::Literal(written) => self.equal(&literal(written), value),
             PatternKind::Tuple(parts) => match self.force(value)? {
+                Value::Tuple(values) if parts.iter().all(Pattern::is_open) => {
+                    self.all_match(parts, values.iter(), scope)
+                }
                 Value::Tuple(values) => deeper(|| self.all_match(parts, values.iter(), scope)),
                 _ => Ok(false),
             },
@@ -40,6 +50,7 @@ impl Evaluator<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn all_match<'v>(
         &self,
         patterns: impl IntoIterator<Item = &'v Pattern>,

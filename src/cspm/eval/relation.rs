@@ -42,7 +42,7 @@ impl Evaluator<'_> {
         }
         let mut members = Vec::new();
         for (position, &value) in values.iter().enumerate() {
-            if self.contains(set, value.atoms())? {
+            if self.has(set, value)? {
                 members.push((classes.find(position), value));
             }
         }

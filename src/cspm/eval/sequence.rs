@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Evaluator, fault};
 use crate::cspm::names::Expr;
-use crate::cspm::value::{Cons, Scope, Value, Work};
+use crate::cspm::value::{Cons, Scope, Thunk, Value, Work};
 use crate::source::{Result, deeper};
 
 /// Ranges and concatenations make this many elements at a time.
@@ -12,8 +12,15 @@ const STRIDE: i64 = 64;
 
 impl Evaluator<'_> {
     /// Works a value out as far as its outermost form.
+    #[inline]
     pub(super) fn force<'v>(&self, value: &'v Value) -> Result<&'v Value> {
-        let Value::Delayed(thunk) = value else { return Ok(value) };
+        match value.current() {
+            Value::Delayed(thunk) => self.force_thunk(thunk),
+            known => Ok(known),
+        }
+    }
+
+    fn force_thunk<'v>(&self, thunk: &'v Thunk) -> Result<&'v Value> {
         let result = thunk.force(|work| {
             let _level = self.fuel().level();
             deeper(|| self.perform(work))
@@ -33,6 +40,7 @@ impl Evaluator<'_> {
     }
 
     /// `None` for the empty sequence.
+    #[inline]
     pub(super) fn first_cell<'v>(&self, sequence: &'v Value) -> Result<Option<&'v Cons>> {
         match self.force(sequence)? {
             Value::Nil => Ok(None),

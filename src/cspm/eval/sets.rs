@@ -1,6 +1,8 @@
 //! Membership and the algebra of sets. Small results are listed; large and infinite ones stay descriptions.
 
-use itertools::{EitherOrBoth, Itertools};
+use std::cmp::Ordering;
+
+use itertools::Itertools;
 
 use super::Evaluator;
 use super::fuel::{MAX_ELEMENTS, within_limit};
@@ -9,16 +11,24 @@ use crate::source::{Error, Result, deeper};
 
 /// A described set of up to this many members is listed as soon as that would simplify a result.
 pub(super) const SMALL: Size = Size::AtMost(256);
+/// Up to this many listed sets are merged, and not sorted afresh.
+const FEW_SETS: usize = 16;
 const MEMBERS_OF_SET: &str = "the members of a set";
 
 impl Evaluator<'_> {
-    /// Whether the set has the normal value with these atoms.
+    /// Whether the set has a normal value.
+    #[inline]
+    pub(super) fn has(&self, set: &Set, value: &Value) -> Result<bool> {
+        set.lists(value).map_or_else(|| self.contains(set, value.atoms()), Ok)
+    }
+
+    /// Likewise for the value with these atoms.
     pub(super) fn contains(&self, set: &Set, atoms: &[Value]) -> Result<bool> {
         if let (Shape::Integers(integers), [Value::Int(number)]) = (set.shape(), atoms) {
             return Ok(integers.contains(*number));
         }
-        if let Shape::Listed(_) = set.shape() {
-            return Ok(set.has_listed(atoms) == Some(true));
+        if let Some(is_listed) = set.lists_atoms(atoms) {
+            return Ok(is_listed);
         }
         self.fuel().spend(1)?;
         deeper(|| match (set.shape(), atoms) {
@@ -56,12 +66,18 @@ impl Evaluator<'_> {
     }
 
     fn all_in<'v>(&self, wanted: impl Iterator<Item = (&'v Set, &'v Value)>) -> Result<bool> {
-        wanted
-            .map(|(set, value)| self.contains(set, value.atoms()))
-            .process_results(|mut found| !found.contains(&false))
+        for (set, value) in wanted {
+            if !self.has(set, value)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub(super) fn is_subset(&self, part: &Set, whole: &Set) -> Result<bool> {
+        if let (Shape::Listed(members), Shape::Listed(_)) = (part.shape(), whole.shape()) {
+            return self.all_in(members.iter().map(|member| (whole, member)));
+        }
         if let Some((part, whole)) = self.as_ranges(part, whole)? {
             return Ok(part.intersection(&whole) == part);
         }
@@ -85,11 +101,17 @@ impl Evaluator<'_> {
     /// The set of these normal values, however many they are.
     pub(super) fn set_of(&self, mut members: Vec<Value>) -> Result<Set> {
         self.put_in_order(&mut members)?;
-        Ok(Set::ordered(members))
+        Ok(self.ordered_set(members))
+    }
+
+    /// As [`Set::ordered`].
+    pub(super) fn ordered_set(&self, members: Vec<Value>) -> Set {
+        if members.is_empty() { self.script.empty_set.clone() } else { Set::ordered(members) }
     }
 
     /// Sorts and drops repeats. A long list is merged from ever longer runs, with a look at the budget after each.
     pub(super) fn put_in_order(&self, members: &mut Vec<Value>) -> Result<()> {
+        members.dedup();
         if members.len() > 64 && members[0].weight().max(members[members.len() - 1].weight()) > 4 {
             self.script.budget.proceed()?;
             if !members.is_sorted_by(|one, next| one < next) {
@@ -110,6 +132,7 @@ impl Evaluator<'_> {
         within_limit(members.len(), MEMBERS_OF_SET)
     }
 
+    #[inline]
     pub(super) fn is_small(&self, set: &Set) -> Result<bool> {
         Ok(set.listed().is_some() || self.size(set)? <= SMALL)
     }
@@ -125,17 +148,25 @@ impl Evaluator<'_> {
         let (Shape::Listed(own), Shape::Listed(others)) = (a.shape(), b.shape()) else {
             return self.union([a.clone(), b.clone()]);
         };
+        let ((larger, more), fewer) = if own.len() >= others.len() { ((a, own), others) } else { ((b, others), own) };
+        if fewer.is_empty() {
+            return Ok(larger.clone());
+        }
         self.fuel().spend(own.len() + others.len())?;
-        let mut members = Vec::with_capacity(own.len() + others.len());
-        members.extend(own.iter().merge_join_by(others.iter(), Ord::cmp).map(EitherOrBoth::into_left).cloned());
+        let members = merge(more, fewer);
         within_limit(members.len(), MEMBERS_OF_SET)?;
-        Ok(if members.len() == own.len() { a.clone() } else { Set::ordered(members) })
+        Ok(if members.len() == more.len() { larger.clone() } else { Set::ordered(members) })
     }
 
     pub(super) fn union(&self, sets: impl IntoIterator<Item = Set>) -> Result<Set> {
         let sets: Vec<Set> = sets.into_iter().filter(|set| !set.known_members().is_some_and(<[_]>::is_empty)).collect();
         if let [only] = &sets[..] {
             return Ok(only.clone());
+        }
+        if sets.len() <= FEW_SETS && sets.iter().all(|set| matches!(set.shape(), Shape::Listed(_))) {
+            // The largest is then copied only once.
+            let mut sets = sets.iter().sorted_by_key(|set| set.known_members().map(<[_]>::len));
+            return sets.try_fold(self.script.empty_set.clone(), |all, set| self.union_of_two(&all, set));
         }
         let (mut listed, mut described) = (Vec::new(), Vec::new());
         for set in &sets {
@@ -166,14 +197,20 @@ impl Evaluator<'_> {
         })
     }
 
+    /// What [`Evaluator::select`] chooses, as a set.
+    fn subset(&self, set: &Set, other: &Set, inside: bool) -> Result<Set> {
+        let (whole, chosen) = (self.listed(set)?, self.select(set, other, inside)?);
+        Ok(if chosen.len() == self.members(whole)?.len() { whole.clone() } else { self.ordered_set(chosen) })
+    }
+
     pub(super) fn intersection(&self, a: &Set, b: &Set) -> Result<Set> {
         let (a, b) = if self.size(a)? <= self.size(b)? { (a, b) } else { (b, a) };
         if self.is_small(a)? {
-            return self.select(a, b, true).map(Set::ordered);
+            return self.subset(a, b, true);
         }
         Ok(match self.as_ranges(a, b)? {
             Some((a, b)) => a.intersection(&b).into(),
-            None if self.is_small(b)? => Set::ordered(self.select(b, a, true)?),
+            None if self.is_small(b)? => self.subset(b, a, true)?,
             None if a == b => a.clone(),
             None => Set::new(Shape::Intersection(a.clone(), b.clone())),
         })
@@ -181,7 +218,7 @@ impl Evaluator<'_> {
 
     pub(super) fn difference(&self, a: &Set, b: &Set) -> Result<Set> {
         if self.is_small(a)? {
-            return self.select(a, b, false).map(Set::ordered);
+            return self.subset(a, b, false);
         }
         if let Some((a, b)) = self.as_ranges(a, b)? {
             return Ok(a.intersection(&b.complement()).into());
@@ -195,4 +232,30 @@ impl Evaluator<'_> {
             _ => Set::new(Shape::Difference(a.clone(), b.clone())),
         })
     }
+}
+
+/// The members of two ordered lists, in order. Each of the second is sought in ever longer strides through the first, so
+/// a few are added to many with few comparisons.
+fn merge(mut many: &[Value], few: &[Value]) -> Vec<Value> {
+    let mut merged = Vec::with_capacity(many.len() + few.len());
+    for next in few {
+        let (mut passed, mut stride) = (0, 1);
+        let place = loop {
+            let probe = passed + stride - 1;
+            match many.get(probe).map(|member| member.cmp(next)) {
+                Some(Ordering::Less) => (passed, stride) = (probe + 1, 2 * stride),
+                Some(Ordering::Equal) => break Ok(probe),
+                _ => {
+                    let found = many[passed..probe.min(many.len())].binary_search(next);
+                    break found.map(|at| passed + at).map_err(|at| passed + at);
+                }
+            }
+        };
+        let (before, after) = many.split_at(place.map_or_else(|absent| absent, |present| present + 1));
+        merged.extend_from_slice(before);
+        merged.extend(place.is_err().then(|| next.clone()));
+        many = after;
+    }
+    merged.extend_from_slice(many);
+    merged
 }

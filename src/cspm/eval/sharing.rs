@@ -3,11 +3,8 @@
 //! A model of a protocol builds the same few thousand messages millions of times over, and sorts sets of them.
 
 use std::cell::{Cell, RefCell};
-use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
-
-use crate::cspm::value::Value;
+use crate::cspm::value::{Value, digest_of};
 
 /// A lighter value is compared at once anyway, and a heavier one would be too much to keep alive.
 const WEIGHTS: std::ops::Range<u32> = 4..200;
@@ -24,12 +21,21 @@ pub struct Shared {
 }
 
 impl Shared {
+    /// The dotted value with these atoms, if it was shared lately.
+    pub fn dotted(&self, atoms: &[Value]) -> Option<Value> {
+        let (entries, hash) = (self.entries.borrow(), digest_of(atoms));
+        let (known_hash, known) = entries.get(hash as usize & entries.len().wrapping_sub(1))?;
+        let known = known.as_ref().filter(|known| *known_hash == hash && known.atoms() == atoms)?;
+        self.hits.update(|hits| hits + 1);
+        Some(known.clone())
+    }
+
     /// A normal value, or an equal one that was made earlier.
     pub fn share(&self, value: Value) -> Value {
         if !matches!(value, Value::Dot(_) | Value::Tuple(_) | Value::Cons(_)) || !WEIGHTS.contains(&value.weight()) {
             return value;
         }
-        let (mut entries, hash) = (self.entries.borrow_mut(), FxBuildHasher.hash_one(&value) as u32);
+        let (mut entries, hash) = (self.entries.borrow_mut(), value.digest());
         if self.misses.get() >= entries.len() / 2
             && self.hits.take() >= self.misses.take() / 4
             && entries.len() < MAX_ENTRIES

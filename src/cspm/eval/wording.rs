@@ -144,13 +144,15 @@ fn binding(expr: &Expr) -> Binding {
     }
 }
 
+fn in_statements(statements: &[Statement]) -> impl Iterator<Item = &Rc<Expr>> {
+    statements.iter().map(|(Statement::Generator { source: expr, .. } | Statement::Condition(expr))| expr)
+}
+
+pub(super) fn in_pairs(Pairs { pairs, statements }: &Pairs) -> Vec<&Rc<Expr>> {
+    pairs.iter().flat_map(|(a, b)| [a, b]).chain(in_statements(statements)).collect()
+}
+
 pub(super) fn children(expr: &Expr) -> Vec<&Rc<Expr>> {
-    fn in_statements(statements: &[Statement]) -> impl Iterator<Item = &Rc<Expr>> {
-        statements.iter().map(|(Statement::Generator { source: expr, .. } | Statement::Condition(expr))| expr)
-    }
-    fn in_pairs(Pairs { pairs, statements }: &Pairs) -> Vec<&Rc<Expr>> {
-        pairs.iter().flat_map(|(a, b)| [a, b]).chain(in_statements(statements)).collect()
-    }
     match &expr.kind {
         ExprKind::Literal(_) | ExprKind::Name(_) => Vec::new(),
         ExprKind::Apply { function, arguments } => arguments.iter().chain([function]).collect(),

@@ -34,6 +34,12 @@ pub fn natural(word: Word) -> Option<i64> {
     (word & 1 == 0).then_some(i64::from(word >> 1))
 }
 
+/// Where a word that is no small number stands among the others, which are dense.
+#[inline]
+pub fn position(word: Word) -> Option<usize> {
+    (word & 1 == 1).then_some(word as usize >> 2)
+}
+
 #[inline]
 pub fn is_normal(word: Word) -> bool {
     word & 3 != 3
@@ -59,7 +65,7 @@ impl Words {
     }
 
     pub fn value(&self, word: Word) -> Value {
-        natural(word).map_or_else(|| self.0.borrow()[(word >> 2) as usize].clone(), Value::Int)
+        position(word).map_or(Value::Int(i64::from(word >> 1)), |position| self.0.borrow()[position].clone())
     }
 
     pub fn values(&self, words: &[Word]) -> Vec<Value> {

@@ -164,7 +164,7 @@ impl Resolver {
         build: impl FnOnce(&mut Self) -> Result<DefinitionKind>,
     ) -> Result<Rc<Definition>> {
         let (kind, free) = self.scoped(build)?;
-        Ok(Rc::new(Definition { span, kind, free }))
+        Ok(Rc::new(Definition { span, kind, free, names_process: Default::default() }))
     }
 
     fn function(&mut self, symbol: Symbol, name: &Name, group: &Group) -> Result<DefinitionKind> {

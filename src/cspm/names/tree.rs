@@ -3,6 +3,7 @@
 //! Nothing is left of includes, modules, `transparent` or `external`. Each instance of a module is a copy of its
 //! declarations under new symbols, and its parameters are ordinary definitions.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::builtin::Builtin;
@@ -44,6 +45,7 @@ impl Symbol {
     /// Stands for the built-in `Events` among the things that a declaration mentions. It has no index.
     pub const EVENTS: Symbol = Symbol(u32::MAX);
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -86,6 +88,7 @@ impl Pattern {
     }
 
     /// Whether it is `_` or a variable.
+    #[inline]
     pub fn is_open(&self) -> bool {
         matches!(self.kind, PatternKind::Wildcard | PatternKind::Name(Binder::Variable(_)))
     }
@@ -147,6 +150,8 @@ pub struct Definition {
     pub kind: DefinitionKind,
     /// The locals that it uses from outside its own clauses, in ascending order. They include siblings in its `let`.
     pub free: Rc<[Symbol]>,
+    /// What its type says, once the evaluator has asked.
+    pub names_process: OnceCell<bool>,
 }
 
 #[derive(Debug)]
@@ -160,6 +165,7 @@ pub enum DefinitionKind {
 }
 
 impl Definition {
+    #[inline]
     pub fn symbols(&self) -> &[Symbol] {
         match &self.kind {
             DefinitionKind::Value { name, .. } | DefinitionKind::Function { name, .. } => std::slice::from_ref(name),

@@ -8,5 +8,6 @@ mod pitfalls;
 mod processes;
 mod routines;
 mod script;
+mod sets;
 mod states;
 mod values;

@@ -276,6 +276,17 @@ fn a_wide_input_depends_on_just_the_variables_that_it_uses() {
 }
 
 #[test]
+fn a_large_renaming_depends_on_just_the_variables_that_it_uses() {
+    let mut script = load(
+        "channel c : {0..19}
+         Shifted(first, by) = let to(x) = (x + by) % 20 within (c.first -> STOP)[[c.x <- c.to(x) | x <- {0..19}]]",
+    );
+    for (first, by) in [(1, 2), (5, 2), (1, 3), (19, 2), (19, 3)] {
+        script.same(&[(&format!("Shifted({first}, {by})"), &format!("c.{} -> STOP", (first + by) % 20))]);
+    }
+}
+
+#[test]
 fn a_name_or_a_call_may_stand_for_a_product_of_types() {
     all_hold(
         "Bit = {0, 1}

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::script::{Loaded, load};
 use crate::process::Menu;
@@ -39,6 +40,7 @@ impl Writer {
             6 => format!("(if {} then {} else {})", self.truth(depth - 1), self.number(0), self.number(0)),
             // It sometimes divides by zero.
             7 if self.rng.u32(..6) == 0 => format!("(2 / {})", self.number(0)),
+            7 => format!("(({} * {} + 3) / 2 % 3)", self.number(depth - 1), self.number(0)),
             _ => format!("wrap({} * 2)", self.number(depth - 1)),
         }
     }
@@ -164,18 +166,44 @@ fn explore(script: &mut Loaded) -> (Vec<String>, usize) {
     (lines, menus)
 }
 
+/// The numbers of states and menus, which must be the same states without routines.
+fn explore_both_ways(text: &str) -> (usize, usize) {
+    let (mut quick, mut plain) = (load(text), load(text));
+    plain.0.is_plain = true;
+    let (quick, plain) = (explore(&mut quick), explore(&mut plain));
+    assert_eq!((&quick.0, 0), (&plain.0, plain.1), "{text}");
+    (quick.0.len(), quick.1)
+}
+
 #[test]
 fn routines_agree_with_the_evaluator() {
     let (mut states, mut menus) = (0, 0);
     for seed in 0..60 {
-        let text = random_script(seed);
-        let (mut quick, mut plain) = (load(&text), load(&text));
-        plain.0.is_plain = true;
-        let (quick, plain) = (explore(&mut quick), explore(&mut plain));
-        assert_eq!((&quick.0, 0), (&plain.0, plain.1), "seed {seed}:\n{text}");
-        (states, menus) = (states + quick.0.len(), menus + quick.1);
+        let counts = explore_both_ways(&random_script(seed));
+        (states, menus) = (states + counts.0, menus + counts.1);
     }
     assert!(states > 800 && menus > states / 4, "{states} states, {menus} menus");
+}
+
+/// There are two kinds of member, and more of one than a mask has bits.
+#[test]
+fn sets_as_masks_agree_with_the_evaluator() {
+    for seed in 0..6 {
+        let rng = &mut Rng::with_seed(seed);
+        let steps = (0..8).map(|event| {
+            let mut change = |set: &str, constructor: &str, most: u32| {
+                let members = (0..rng.u32(..14)).map(|_| format!("{constructor}{}", rng.u32(..most))).join(", ");
+                format!("{}({set}, {{{members}}})", ["union", "union", "diff", "inter"][rng.usize(..4)])
+            };
+            format!("c.{event} -> R({}, {})", change("s", "", 50 + 20 * seed as u32), change("t", "B.", 5))
+        });
+        let text = format!(
+            "datatype T = B.{{0..4}}\nchannel c : {{0..7}}\nP(_, s) = R(s, {{}})\nR(s, t) = {}",
+            steps.collect_vec().join(" [] ")
+        );
+        let (states, menus) = explore_both_ways(&text);
+        assert!(states > 20 && menus > 20, "{states} states, {menus} menus");
+    }
 }
 
 /// The memory is too large to be surveyed, and wide enough for its edges to be left pending.

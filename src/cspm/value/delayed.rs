@@ -42,6 +42,7 @@ impl Thunk {
         Thunk { work: Cell::new(Some(work)), result: OnceCell::new() }
     }
 
+    #[inline]
     pub fn result(&self) -> Option<&Value> {
         self.result.get()
     }
@@ -83,6 +84,7 @@ impl<T> Default for Memo<T> {
 }
 
 impl<T> Memo<T> {
+    #[inline]
     pub fn result(&self) -> Option<&T> {
         self.result.get()
     }
@@ -92,9 +94,15 @@ impl<T> Memo<T> {
     }
 
     /// The result, or `None` if it is asked for while it is being worked out. Failed work can be tried again.
+    #[inline]
     pub fn force(&self, compute: impl FnOnce() -> Result<T>) -> Result<Option<&T>> {
-        if self.result.get().is_some() || self.running.replace(true) {
-            return Ok(self.result.get());
+        self.result.get().map_or_else(|| self.work_out(compute), |known| Ok(Some(known)))
+    }
+
+    #[inline(never)]
+    fn work_out(&self, compute: impl FnOnce() -> Result<T>) -> Result<Option<&T>> {
+        if self.running.replace(true) {
+            return Ok(None);
         }
         let outcome = deeper(compute);
         self.running.set(false);

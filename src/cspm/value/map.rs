@@ -1,6 +1,6 @@
 //! Finite maps over normal values.
 
-use super::{Parts, Value};
+use super::{Parts, Summary, Value};
 
 /// Keys and values alternate, in the order of the keys.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,8 +15,9 @@ impl Map {
         Map(last_of_each.flat_map(|(key, value)| [key.clone(), value.clone()]).collect())
     }
 
-    pub fn weight(&self) -> u32 {
-        self.0.weight()
+    #[inline]
+    pub(super) fn summary(&self) -> Summary {
+        self.0.summary()
     }
 
     pub fn entries(&self) -> &[[Value; 2]] {

@@ -11,26 +11,25 @@ mod order;
 mod parts;
 mod scope;
 mod set;
+mod summary;
 mod text;
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::cmp::Ordering;
-use std::hash::{BuildHasher, Hash, Hasher};
-use std::num::NonZeroU64;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
-
-use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
 
 pub use delayed::{Cursor, Memo, Thunk, Work};
 pub use integers::Integers;
 pub use map::Map;
 pub use order::ordered;
-pub use parts::Parts;
+pub use parts::{Few, Parts};
 pub use scope::{Binding, Scope, Slot};
 pub use set::{Set, Shape, Size, Type};
+pub use summary::digest_of;
 pub use text::{Naming, Printer, Spacing, quoted, write_pieces};
 
+use self::summary::Summary;
 use super::names::{Builtin, Definition, Expr, Symbol, Timing};
 use crate::process::Process;
 use crate::source::deeper;
@@ -67,10 +66,7 @@ pub struct Constructor {
 pub struct Cons {
     pub head: Value,
     pub tail: Value,
-    normal: bool,
-    weight: u32,
-    /// The hash of the sequence from here on, once it has been needed.
-    hash: Cell<Option<NonZeroU64>>,
+    summary: Summary,
 }
 
 pub struct Function {
@@ -105,9 +101,8 @@ impl Value {
     }
 
     pub fn cons(head: Value, tail: Value) -> Value {
-        let normal = head.is_normal() && tail.is_normal();
-        let weight = head.weight().saturating_add(tail.weight());
-        Value::Cons(Rc::new(Cons { head, tail, normal, weight, hash: Cell::new(None) }))
+        let summary = Summary::of([&head, &tail], 0);
+        Value::Cons(Rc::new(Cons { head, tail, summary }))
     }
 
     /// The sequence of `items` followed by `rest`.
@@ -156,43 +151,7 @@ impl Value {
         std::iter::successors(first_cell(self), |cell| first_cell(&cell.tail))
     }
 
-    /// Whether it is known to be normal without further work.
     #[inline]
-    pub fn is_normal(&self) -> bool {
-        match self {
-            Value::Tuple(parts) => parts.is_normal(),
-            Value::Cons(cell) => cell.normal,
-            Value::Set(set) => matches!(set.shape(), Shape::Listed(_)),
-            Value::Function(function) => function.identity.get().is_some(),
-            Value::Delayed(_) => false,
-            _ => true,
-        }
-    }
-
-    /// The parts that comparing or printing it would visit. Since parts are shared, it can be far more than it holds.
-    #[inline]
-    pub fn weight(&self) -> u32 {
-        match self {
-            Value::Dot(parts) | Value::Tuple(parts) => parts.weight(),
-            Value::Cons(cell) => cell.weight,
-            Value::Set(set) => set.weight(),
-            Value::Map(map) => map.weight(),
-            Value::Function(function) => function.identity.get().map_or(1, Parts::weight),
-            _ => 1,
-        }
-    }
-
-    /// Each cell remembers its hash, so a stack that grows at every step costs the same at each.
-    fn sequence_hash(&self) -> Option<NonZeroU64> {
-        let unhashed: SmallVec<[&Cons; 8]> = self.known_cells().take_while(|cell| cell.hash.get().is_none()).collect();
-        let rest = unhashed.last().map_or(self, |cell| &cell.tail);
-        unhashed.iter().rfold(rest.known_cells().next().and_then(|cell| cell.hash.get()), |rest, cell| {
-            let hash = FxBuildHasher.hash_one((rest, &cell.head));
-            cell.hash.set(Some(NonZeroU64::new(hash).unwrap_or(NonZeroU64::MIN)));
-            cell.hash.get()
-        })
-    }
-
     fn rank(&self) -> u8 {
         match self {
             Value::Int(_) => 0,
@@ -238,7 +197,29 @@ fn cmp_sequences<'v>(mut a: &'v Value, mut b: &'v Value) -> Ordering {
     a.rank().cmp(&b.rank())
 }
 
+/// Likewise.
+fn are_equal_sequences<'v>(mut a: &'v Value, mut b: &'v Value) -> bool {
+    while let (Value::Cons(own), Value::Cons(other)) = (a, b) {
+        if Rc::ptr_eq(own, other) {
+            return true;
+        } else if !own.summary.agrees_with(other.summary) || own.head != other.head {
+            return false;
+        }
+        (a, b) = (&own.tail, &other.tail);
+    }
+    a.rank() == b.rank()
+}
+
 impl Value {
+    fn eq_others(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Set(a), Value::Set(b)) => a == b,
+            (Value::Cons(_), Value::Cons(_)) => are_equal_sequences(self, other),
+            (Value::Map(a), Value::Map(b)) => a == b,
+            _ => self.rank() == other.rank() && self.cmp_others(other).is_eq(),
+        }
+    }
+
     fn cmp_others(&self, other: &Value) -> Ordering {
         match (self, other) {
             (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
@@ -266,11 +247,10 @@ impl PartialEq for Value {
     #[inline]
     fn eq(&self, other: &Value) -> bool {
         match (self, other) {
-            (Value::Cons(a), Value::Cons(b)) if a.hash.get().zip(b.hash.get()).is_some_and(|(a, b)| a != b) => false,
             (Value::Int(a), Value::Int(b)) => a == b,
+            (Value::Constructor(a), Value::Constructor(b)) => a.symbol == b.symbol,
             (Value::Dot(a), Value::Dot(b)) | (Value::Tuple(a), Value::Tuple(b)) => a == b,
-            (Value::Set(a), Value::Set(b)) => a == b,
-            _ => self.cmp(other).is_eq(),
+            _ => self.eq_others(other),
         }
     }
 }
@@ -278,19 +258,21 @@ impl PartialEq for Value {
 impl Eq for Value {}
 
 impl Hash for Value {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        match self {
-            Value::Int(number) => number.hash(state),
-            Value::Bool(truth) => truth.hash(state),
-            Value::Char(character) => character.hash(state),
-            Value::Constructor(constructor) => constructor.symbol.hash(state),
-            Value::Dot(parts) | Value::Tuple(parts) => parts.hash(state),
-            Value::Nil | Value::Cons(_) | Value::Delayed(_) => deeper(|| self.sequence_hash()).hash(state),
-            Value::Set(set) => set.hash(state),
-            Value::Map(map) => map.hash(state),
-            Value::Process(process) => process.hash(state),
-            Value::Function(function) => deeper(|| function.identity.get().hash(state)),
-        }
+        state.write_u32(self.digest());
+    }
+}
+
+// Functions, and the scopes that they hold, nest as deep as the script likes.
+impl Drop for Function {
+    fn drop(&mut self) {
+        let home = match &mut self.code {
+            Code::Defined(_, home) | Code::Lambda(_, home) => std::mem::take(home),
+            Code::Builtin(..) | Code::Image(_) => return,
+        };
+        let contents = (home, std::mem::take(&mut self.arguments));
+        deeper(|| drop(contents));
     }
 }
 

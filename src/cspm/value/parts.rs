@@ -1,15 +1,13 @@
 //! A shared row of values: the parts of a tuple, the atoms of a dotted value, the members of a set.
 
-use std::cell::Cell;
 use std::cmp::Ordering;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
 
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::Value;
+use super::{Summary, Value};
 use crate::source::deeper;
 
 /// A value of no more weight than this is too shallow to need room on the stack.
@@ -18,38 +16,32 @@ const LIGHT: u32 = 64;
 #[derive(Clone)]
 pub struct Parts(Rc<Row>);
 
+/// Values on their way to being [`Parts`].
+pub type Few = SmallVec<[Value; 3]>;
+
 struct Row {
-    values: SmallVec<[Value; 3]>,
-    weight: u32,
-    /// Zero until it has been needed.
-    hash: Cell<u32>,
-    is_normal: bool,
+    values: Few,
+    summary: Summary,
 }
 
 impl Parts {
-    fn new(values: SmallVec<[Value; 3]>) -> Parts {
-        let (mut weight, mut is_normal) = (1_u32, true);
-        for value in &values {
-            weight = weight.saturating_add(value.weight());
-            is_normal &= value.is_normal();
-        }
-        Parts(Rc::new(Row { values, weight, hash: Cell::new(0), is_normal }))
-    }
-
-    /// See [`Value::weight`].
-    #[inline]
-    pub fn weight(&self) -> u32 {
-        self.0.weight
+    pub fn new(values: Few) -> Parts {
+        let summary = Summary::of(&values, 1);
+        Parts(Rc::new(Row { values, summary }))
     }
 
     #[inline]
-    pub fn is_normal(&self) -> bool {
-        self.0.is_normal
+    pub(super) fn summary(&self) -> Summary {
+        self.0.summary
     }
 
     #[inline]
     fn look_into<T>(&self, look: impl FnOnce() -> T) -> T {
-        if self.0.weight <= LIGHT { look() } else { deeper(look) }
+        if self.0.summary.weight <= LIGHT { look() } else { deeper(look) }
+    }
+
+    fn has_values_of(&self, other: &Parts) -> bool {
+        self.look_into(|| self[..] == other[..])
     }
 }
 
@@ -79,6 +71,7 @@ impl From<Vec<Value>> for Parts {
 }
 
 impl Ord for Parts {
+    #[inline]
     fn cmp(&self, other: &Parts) -> Ordering {
         if Rc::ptr_eq(&self.0, &other.0) { Ordering::Equal } else { self.look_into(|| self[..].cmp(&other[..])) }
     }
@@ -91,28 +84,26 @@ impl PartialOrd for Parts {
 }
 
 impl PartialEq for Parts {
+    #[inline]
     fn eq(&self, other: &Parts) -> bool {
-        let (own, others) = (self.0.hash.get(), other.0.hash.get());
-        let may_be_equal = || self.0.weight == other.0.weight && (own == others || own == 0 || others == 0);
-        Rc::ptr_eq(&self.0, &other.0) || (may_be_equal() && self.look_into(|| self[..] == other[..]))
+        Rc::ptr_eq(&self.0, &other.0) || (self.0.summary.agrees_with(other.0.summary) && self.has_values_of(other))
     }
 }
 
 impl Eq for Parts {}
 
 impl Hash for Parts {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        if self.0.hash.get() == 0 {
-            self.0.hash.set((self.look_into(|| FxBuildHasher.hash_one(&self[..])) as u32).max(1));
-        }
-        state.write_u32(self.0.hash.get());
+        state.write_u32(self.0.summary.digest);
     }
 }
 
 // Values nest as deep as the script likes, so each link in a chain makes room on the stack before it is freed.
 impl Drop for Row {
+    #[inline]
     fn drop(&mut self) {
-        if self.weight > LIGHT {
+        if self.summary.weight > LIGHT {
             deeper(|| self.values.clear());
         }
     }

@@ -3,11 +3,12 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::{Memo, Value};
 use crate::cspm::names::{Definition, Symbol};
-use crate::source::deeper;
 
-/// A chain of frames, innermost first. Extending one leaves it as it was.
+/// A chain of frames, innermost first. Extending one leaves its clones as they were.
 #[derive(Clone, Default)]
 pub struct Scope(Option<Rc<Frame>>);
 
@@ -17,7 +18,7 @@ struct Frame {
 }
 
 enum Contents {
-    Variable(Symbol, Value),
+    Variables(SmallVec<[(Symbol, Value); 3]>),
     Let(Box<[Slot]>),
 }
 
@@ -44,9 +45,31 @@ impl Slot {
 }
 
 impl Scope {
+    /// A frame that nobody else can see takes the variable in.
+    #[inline]
     pub fn bind(&mut self, symbol: Symbol, value: Value) {
-        let outer = std::mem::take(self);
-        self.0 = Some(Rc::new(Frame { contents: Contents::Variable(symbol, value), outer }));
+        match self.0.as_mut().and_then(Rc::get_mut) {
+            Some(Frame { contents: Contents::Variables(variables), .. }) => variables.push((symbol, value)),
+            _ => self.add_frame(symbol, value),
+        }
+    }
+
+    fn add_frame(&mut self, symbol: Symbol, value: Value) {
+        let (mut variables, outer) = (SmallVec::new(), std::mem::take(self));
+        variables.push((symbol, value));
+        self.0 = Some(Rc::new(Frame { contents: Contents::Variables(variables), outer }));
+    }
+
+    /// Makes it mean the same as `outer`. If it only binds some variables beyond that, their frame may be used again.
+    #[inline]
+    pub fn return_to(&mut self, outer: &Scope) {
+        let place = |scope: &Scope| scope.0.as_ref().map(Rc::as_ptr);
+        match self.0.as_mut().and_then(Rc::get_mut) {
+            Some(Frame { contents: Contents::Variables(variables), outer: own }) if place(own) == place(outer) => {
+                variables.clear();
+            }
+            _ => self.clone_from(outer),
+        }
     }
 
     pub fn with_definitions(&self, definitions: &[Rc<Definition>]) -> Scope {
@@ -54,13 +77,17 @@ impl Scope {
         Scope(Some(Rc::new(Frame { contents, outer: self.clone() })))
     }
 
+    #[inline]
     pub fn find(&self, symbol: Symbol) -> Option<Binding<'_>> {
         let mut scope = self;
         loop {
             let frame = scope.0.as_deref()?;
             match &frame.contents {
-                Contents::Variable(name, value) if *name == symbol => return Some(Binding::Variable(value)),
-                Contents::Variable(..) => {}
+                Contents::Variables(variables) => {
+                    if let Some((_, value)) = variables.iter().rfind(|(name, _)| *name == symbol) {
+                        return Some(Binding::Variable(value));
+                    }
+                }
                 Contents::Let(slots) => {
                     if let Some(slot) = slots.iter().find(|slot| slot.definition.symbols().contains(&symbol)) {
                         return Some(Binding::Defined(slot, scope));
@@ -72,9 +99,13 @@ impl Scope {
     }
 }
 
+// A chain is as long as the script nests its binders, so it is freed in a loop.
 impl Drop for Frame {
+    #[inline]
     fn drop(&mut self) {
-        let contents = (std::mem::replace(&mut self.contents, Contents::Let(Box::default())), self.outer.0.take());
-        deeper(|| drop(contents));
+        let mut outer = self.outer.0.take();
+        while let Some(mut frame) = outer.and_then(Rc::into_inner) {
+            outer = frame.outer.0.take();
+        }
     }
 }

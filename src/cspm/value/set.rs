@@ -8,12 +8,14 @@ use std::rc::Rc;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use super::{Integers, Memo, Parts, Value};
+use super::{Integers, Memo, Parts, Value, digest_of};
 use crate::cspm::names::Symbol;
 use crate::source::deeper;
 
-/// A list of this many members may get a table to search in. A longer one would hold up Ctrl-C.
-const LONG: std::ops::Range<usize> = 64..1 << 19;
+/// A list of up to this many members may get a table to search in. A longer one would hold up Ctrl-C.
+const LONGEST_INDEXED: usize = 1 << 20;
+/// A list of up to this many members is searched from one end, since telling values apart is quicker than ordering them.
+const SHORT: usize = 8;
 
 /// Sets are ordered and hashed by their shapes. That is equality of sets wherever they are normal.
 #[derive(Clone)]
@@ -23,7 +25,7 @@ struct Described {
     shape: Shape,
     size: Memo<Size>,
     listed: OnceCell<Set>,
-    hash: OnceCell<u64>,
+    digest: OnceCell<u32>,
     /// The positions of the members of a long list by their hashes, once it has been searched often enough to pay.
     positions: OnceCell<Box<HashTable<u32>>>,
     searches: Cell<u32>,
@@ -78,8 +80,8 @@ impl Size {
 
 impl Set {
     pub fn new(shape: Shape) -> Set {
-        let (size, listed, hash, positions, searches) = Default::default();
-        Set(Rc::new(Described { shape, size, listed, hash, positions, searches }))
+        let (size, listed, digest, positions, searches) = Default::default();
+        Set(Rc::new(Described { shape, size, listed, digest, positions, searches }))
     }
 
     /// The set of these normal values.
@@ -113,11 +115,15 @@ impl Set {
         &self.0.shape
     }
 
-    #[inline]
-    pub fn weight(&self) -> u32 {
-        if let Shape::Listed(members) = self.shape() { members.weight() } else { 1 }
+    /// See [`Value::digest`].
+    pub(super) fn digest(&self) -> u32 {
+        match self.shape() {
+            Shape::Listed(members) => members.summary().digest,
+            shape => *self.0.digest.get_or_init(|| deeper(|| FxBuildHasher.hash_one(shape)) as u32),
+        }
     }
 
+    #[inline]
     pub fn size(&self) -> &Memo<Size> {
         &self.0.size
     }
@@ -138,20 +144,47 @@ impl Set {
         if let Shape::Listed(members) = self.listed()?.shape() { Some(members) } else { None }
     }
 
-    /// Whether it has the normal value with these atoms, if it has been listed.
-    pub fn has_listed(&self, atoms: &[Value]) -> Option<bool> {
-        let (members, own) = (self.known_members()?, &self.listed()?.0);
-        if !LONG.contains(&members.len()) || own.searches.get() as usize <= members.len() / 8 {
-            own.searches.update(|searches| searches.saturating_add(1));
-            return Some(members.binary_search_by(|member| member.atoms().cmp(atoms)).is_ok());
+    /// Whether a normal value is a member, if it is [listed](Shape::Listed).
+    #[inline]
+    pub fn lists(&self, value: &Value) -> Option<bool> {
+        self.search(|| value.digest(), |member| member == value, |member| member.cmp(value))
+    }
+
+    /// Likewise for the value with these atoms.
+    pub fn lists_atoms(&self, atoms: &[Value]) -> Option<bool> {
+        self.search(|| digest_of(atoms), |member| member.atoms() == atoms, |member| member.atoms().cmp(atoms))
+    }
+
+    #[inline]
+    fn search(
+        &self,
+        digest: impl FnOnce() -> u32,
+        is_sought: impl Fn(&Value) -> bool,
+        compare: impl Fn(&Value) -> Ordering,
+    ) -> Option<bool> {
+        let Shape::Listed(members) = self.shape() else { return None };
+        let members = &members[..];
+        if members.len() <= SHORT {
+            return Some(members.iter().any(is_sought));
         }
-        let hash = |&position: &u32| FxBuildHasher.hash_one(members[position as usize].atoms());
-        let positions = own.positions.get_or_init(|| {
-            let mut positions = HashTable::with_capacity(members.len());
-            (0..members.len() as u32).for_each(|position| _ = positions.insert_unique(hash(&position), position, hash));
-            Box::new(positions)
-        });
-        Some(positions.find(FxBuildHasher.hash_one(atoms), |&at| members[at as usize].atoms() == atoms).is_some())
+        Some(match self.0.positions.get().map(Box::as_ref).or_else(|| self.count_search(members)) {
+            Some(positions) => {
+                positions.find(FxBuildHasher.hash_one(digest()), |&at| is_sought(&members[at as usize])).is_some()
+            }
+            None => members.binary_search_by(compare).is_ok(),
+        })
+    }
+
+    /// Makes the table of positions, once that pays.
+    fn count_search(&self, members: &[Value]) -> Option<&HashTable<u32>> {
+        self.0.searches.update(|searches| searches.saturating_add(1));
+        if members.len() > LONGEST_INDEXED || self.0.searches.get() as usize <= SHORT + members.len() / 16 {
+            return None;
+        }
+        let hash = |&position: &u32| FxBuildHasher.hash_one(members[position as usize].digest());
+        let mut positions = HashTable::with_capacity(members.len());
+        (0..members.len() as u32).for_each(|position| _ = positions.insert_unique(hash(&position), position, hash));
+        Some(self.0.positions.get_or_init(|| Box::new(positions)))
     }
 
     /// The set as runs of numbers, if it is a set of integers.
@@ -188,8 +221,10 @@ impl PartialOrd for Set {
 }
 
 impl PartialEq for Set {
+    #[inline]
     fn eq(&self, other: &Set) -> bool {
         match (self.shape(), other.shape()) {
+            _ if Rc::ptr_eq(&self.0, &other.0) => true,
             (Shape::Listed(a), Shape::Listed(b)) => a == b,
             _ => self.cmp(other).is_eq(),
         }
@@ -200,7 +235,7 @@ impl Eq for Set {}
 
 impl Hash for Set {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.hash.get_or_init(|| deeper(|| FxBuildHasher.hash_one(self.shape()))).hash(state);
+        state.write_u32(self.digest());
     }
 }
 

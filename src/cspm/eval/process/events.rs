@@ -8,8 +8,10 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Keys;
+use super::remembered::Remembered;
 use crate::cspm::eval::fuel::within_limit;
 use crate::cspm::eval::sets::SMALL;
+use crate::cspm::eval::wording::in_pairs;
 use crate::cspm::eval::{Evaluator, Locate, fault};
 use crate::cspm::names::{Expr, Pairs};
 use crate::cspm::types::Wanted;
@@ -23,6 +25,8 @@ pub struct Events {
     /// `None` for an event of another front end that is on no channel of the script.
     values: RefCell<FxHashMap<Event, Option<Value>>>,
     described: RefCell<IndexSet<Set, FxBuildHasher>>,
+    small_sets: RefCell<FxHashMap<Set, EventSet>>,
+    renamings: Remembered<Option<Relation>>,
 }
 
 impl Keys {
@@ -35,7 +39,7 @@ impl Evaluator<'_> {
     /// The event that a value is. It must be complete, and within its channel's type.
     pub fn event(&self, value: &Value) -> Result<Event> {
         let (events, value) = (&self.script.keys.events, self.force(value)?);
-        if let Some(&event) = events.by_value.borrow().get(value) {
+        if let Some(event) = self.known_event(value) {
             return Ok(event);
         }
         let atoms = value.atoms();
@@ -50,6 +54,11 @@ impl Evaluator<'_> {
         events.by_value.borrow_mut().insert(value.clone(), event);
         events.values.borrow_mut().insert(event, Some(value.clone()));
         Ok(event)
+    }
+
+    #[inline]
+    fn known_event(&self, value: &Value) -> Option<Event> {
+        self.script.keys.events.by_value.borrow().get(value).copied()
     }
 
     /// What a normal value stands for in a formula.
@@ -88,7 +97,7 @@ impl Evaluator<'_> {
 
     pub(in crate::cspm::eval) fn has_event(&self, description: Description, event: Event) -> Result<bool> {
         let set = self.script.keys.described(description);
-        self.value_of(event)?.map_or(Ok(false), |value| self.contains(&set, value.atoms()))
+        self.value_of(event)?.map_or(Ok(false), |value| self.has(&set, &value))
     }
 
     pub(super) fn listed_events(&self, set: &Set) -> Result<Vec<Event>> {
@@ -97,9 +106,15 @@ impl Evaluator<'_> {
 
     /// A large set is not listed, since few of its events may ever happen.
     pub(super) fn event_set(&self, set: &Set) -> Result<EventSet> {
+        let small_sets = &self.script.keys.events.small_sets;
         if self.size(set)? <= SMALL {
+            if let Some(&known) = small_sets.borrow().get(set) {
+                return Ok(known);
+            }
             let events = self.listed_events(set)?;
-            return Ok(self.store().listed_set(events));
+            let listed = self.store().listed_set(events);
+            small_sets.borrow_mut().insert(set.clone(), listed);
+            return Ok(listed);
         }
         let (position, _) = self.script.keys.events.described.borrow_mut().insert_full(set.clone());
         Ok(self.store().described_set(Description(position as u32)))
@@ -109,12 +124,30 @@ impl Evaluator<'_> {
         self.event_set(&self.evaluate_set(expr, scope)?).at(expr.span)
     }
 
+    /// The relation of the renaming `expr`, unless it has no pairs.
+    pub(super) fn renaming(&self, expr: &Expr, written: &Pairs, scope: &Scope) -> Result<Option<Relation>> {
+        let free = || {
+            let parts = in_pairs(written);
+            let is_used = |symbol: &_| parts.iter().any(|part| part.facts.free.contains(symbol));
+            expr.facts.free.iter().copied().filter(is_used).collect_vec()
+        };
+        self.script.keys.events.renamings.get_or_make(self, (expr.facts.id, free), scope, || {
+            let pairs = self.event_pairs(written, scope)?;
+            let count = pairs.len();
+            Ok(((count > 0).then(|| self.store().relation(pairs)), count))
+        })
+    }
+
     /// The pairs of a renaming or a link. A pair of incomplete events stands for every way of completing both alike.
-    pub(super) fn event_pairs(&self, written: &Pairs, scope: &Scope) -> Result<Vec<(Event, Event)>> {
+    fn event_pairs(&self, written: &Pairs, scope: &Scope) -> Result<Vec<(Event, Event)>> {
         let mut pairs = Vec::new();
         self.for_each_binding(&written.statements, scope, |scope| {
             for (left, right) in &written.pairs {
                 let (from, to) = (self.evaluate(left, scope)?, self.evaluate(right, scope)?);
+                if let Some(whole) = self.known_event(&from) {
+                    pairs.push((whole, self.event(&to).at(right.span)?));
+                    continue;
+                }
                 let completions = self.productions(from.atoms()).at(left.span)?;
                 for whole in self.members(&completions).at(left.span)? {
                     let partner = Value::dotted(&[to.atoms(), &whole.atoms()[from.atoms().len()..]].concat());

@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::events::Events;
+use super::remembered::Remembered;
 use crate::cspm::eval::routine::{KnownRoutine, is_menu};
 use crate::cspm::eval::words::{Word, Words};
 use crate::cspm::eval::{Evaluator, Locate};
@@ -18,12 +19,9 @@ use crate::cspm::names::{
     Binder, Builtin, Clause, Definition, DefinitionKind, Expr, ExprId, ExprKind, Field, PatternKind, Reference, Symbol,
 };
 use crate::cspm::types::Yields;
-use crate::cspm::value::{Binding, Parts, Scope, Value};
+use crate::cspm::value::{Binding, Scope, Value};
 use crate::process::{Batch, Call, Closure, Menu, Process, Rows, Stroke};
 use crate::source::{Result, Span};
-
-/// A prefix with this many branches is worth remembering.
-const WIDE_PREFIX: usize = 16;
 
 type Heads = IndexMap<(Origin, Vec<Word>), Rc<Head>, FxBuildHasher>;
 
@@ -35,8 +33,7 @@ pub struct Keys {
     closures: RefCell<Rows>,
     /// Where each call that may itself be at fault was first made: one of a built-in, or one that no clause may match.
     sites: RefCell<FxHashMap<Call, Span>>,
-    /// For each prefix that has had many branches, what it is for the values of the variables that it uses.
-    wide_prefixes: RefCell<FxHashMap<ExprId, FxHashMap<Parts, Process>>>,
+    pub(super) prefixes: Remembered<Process>,
     pub(super) events: Events,
     /// The calls that lead to the one being unfolded with no event between them. They are one recursion.
     pub open_calls: Cell<usize>,
@@ -88,6 +85,7 @@ pub struct Callee {
 }
 
 impl Keys {
+    #[inline]
     fn head(&self, number: u32) -> Rc<Head> {
         self.heads.borrow()[number as usize].clone()
     }
@@ -144,6 +142,7 @@ impl Keys {
         (code, values)
     }
 
+    #[inline]
     pub fn is_menu(&self, call: Call) -> bool {
         self.heads.borrow()[self.calls.borrow().head(call.0) as usize].is_menu
     }
@@ -161,6 +160,7 @@ pub fn applied(mut expr: &Expr) -> (&Expr, SmallVec<[&[Rc<Expr>]; 2]>) {
 }
 
 impl Evaluator<'_> {
+    #[inline]
     pub(in crate::cspm::eval) fn words(&self) -> &Words {
         &self.script.keys.words
     }
@@ -295,31 +295,6 @@ impl Evaluator<'_> {
         let make = || Head { may_be_at_fault: true, ..Head::new(Target::Builtin(builtin), span) };
         let head = self.head(Origin::Builtin(builtin), &[], &Scope::default(), make)?;
         Ok(self.call_of(head, &self.normal_words(arguments)?, span))
-    }
-
-    /// The choice among the branches of a prefix. In `V(x) = get!x -> V(x) [] set?y -> V(y)`, those of the input are
-    /// the same for every `x`, and are worked out only twice.
-    pub(super) fn shared_if_wide(
-        &self,
-        expr: &Expr,
-        scope: &Scope,
-        branches: impl FnOnce() -> Result<Vec<Process>>,
-    ) -> Result<Process> {
-        let (prefixes, id) = (&self.script.keys.wide_prefixes, expr.facts.id);
-        let mut values = Vec::new();
-        let is_wide = prefixes.borrow().contains_key(&id);
-        let capture = || self.capture(&expr.facts.free, scope, &mut values);
-        let key = (is_wide && self.fuel().attempt(capture)?.is_some()).then(|| Parts::from(values));
-        if let Some(known) = key.as_ref().and_then(|key| prefixes.borrow()[&id].get(key).copied()) {
-            return Ok(known);
-        }
-        let branches = branches()?;
-        let is_wide = branches.len() >= WIDE_PREFIX;
-        let choice = self.store().external_choice(branches);
-        if is_wide {
-            prefixes.borrow_mut().entry(id).or_default().extend(key.map(|key| (key, choice)));
-        }
-        Ok(choice)
     }
 
     pub(in crate::cspm::eval) fn body(&self, call: Call) -> Result<Process> {

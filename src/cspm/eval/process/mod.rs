@@ -5,6 +5,7 @@ mod events;
 mod keys;
 mod prefix;
 mod priority;
+mod remembered;
 mod timed;
 mod timed_parallel;
 
@@ -43,13 +44,9 @@ impl Evaluator<'_> {
         Ok(self.add(Node::Hide(process, hidden)))
     }
 
-    pub(super) fn rename(&self, process: &Rc<Expr>, pairs: &Pairs, scope: &Scope) -> Result<Process> {
-        let (process, pairs) = (self.evaluate_process(process, scope)?, self.event_pairs(pairs, scope)?);
-        if pairs.is_empty() {
-            return Ok(process);
-        }
-        let relation = self.store().relation(pairs);
-        Ok(self.add(Node::Rename(process, relation)))
+    pub(super) fn rename(&self, expr: &Expr, process: &Rc<Expr>, pairs: &Pairs, scope: &Scope) -> Result<Process> {
+        let (process, relation) = (self.evaluate_process(process, scope)?, self.renaming(expr, pairs, scope)?);
+        Ok(relation.map_or(process, |relation| self.add(Node::Rename(process, relation))))
     }
 
     pub(super) fn compose(

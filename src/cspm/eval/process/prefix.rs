@@ -28,7 +28,12 @@ impl Evaluator<'_> {
         if expr.facts.timing.is_some() {
             return self.timed_prefix(expr, scope);
         }
-        self.shared_if_wide(expr, scope, || self.branches(expr, scope))
+        // In `V(x) = get!x -> V(x) [] set?y -> V(y)`, the branches of the input are the same for every `x`.
+        self.script.keys.prefixes.get_or_make(self, (expr.facts.id, || &expr.facts.free), scope, || {
+            let branches = self.branches(expr, scope)?;
+            let count = branches.len();
+            Ok((self.store().external_choice(branches), count))
+        })
     }
 
     /// The alternatives that a prefix gives the environment.
@@ -115,7 +120,7 @@ impl Evaluator<'_> {
         let mut next = self.continuation(then, &whole.scope)?;
         if let Some(timing) = prefix.facts.timing {
             let duration = match timing.duration {
-                Some(function) => self.apply(&self.lookup(function, prefix, &whole.scope)?, vec![value], written)?,
+                Some(function) => self.apply(&self.lookup(function, prefix, &whole.scope)?, &[value], written)?,
                 None => Value::Int(1),
             };
             next = self.tocks(self.tock(timing.tock)?, self.integer(&duration)?, next).at(written)?;

@@ -76,6 +76,7 @@ pub struct Tables {
     positions: HashTable<u32>,
 }
 
+#[inline]
 fn table_at(words: &[u32], position: u32) -> &[u32] {
     &words[position as usize + 1..][..words[position as usize] as usize]
 }

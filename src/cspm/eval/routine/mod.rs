@@ -9,6 +9,7 @@
 
 mod answers;
 mod compile;
+mod masks;
 mod run;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -17,6 +18,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use self::answers::{Answers, Tables};
+use self::masks::Masks;
 use super::process::WaitingCalls;
 use super::words::Word;
 use crate::cspm::names::{Builtin, Definition, Expr, ExprId, Symbol};
@@ -30,6 +32,7 @@ pub struct Routines {
     /// By the body that each stands for. `None` if it would be a single question, and so no help.
     compiled: RefCell<FxHashMap<ExprId, Option<Rc<Routine>>>>,
     tables: RefCell<Tables>,
+    masks: RefCell<Masks>,
     /// Lent to each run in turn.
     waiting: RefCell<WaitingCalls>,
 }
@@ -72,6 +75,7 @@ struct Question {
 }
 
 /// An expression whose value is a word.
+#[repr(u8)] // A tag of its own is quicker to test than one that is hidden in a field.
 enum Datum {
     Constant(Word),
     Register(Register),
@@ -86,6 +90,7 @@ enum Datum {
 }
 
 /// A process expression that is ready to run.
+#[repr(u8)]
 enum Choice {
     All(Box<[Choice]>),
     Guard(Datum, Box<Choice>),
@@ -127,6 +132,7 @@ struct Next {
     form: Form,
 }
 
+#[repr(u8)]
 enum Form {
     Call(Callee),
     Step(Box<Step>),

@@ -1,13 +1,15 @@
 //! Running a routine for one state.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::{Binds, Callee, Choice, Datum, Form, Next, Question, Register, Routine, Step};
 use crate::cspm::eval::Evaluator;
-use crate::cspm::eval::expression::{arithmetic, checked};
+use crate::cspm::eval::expression::checked;
 use crate::cspm::eval::process::{Head, Target, WaitingCalls, applied};
 use crate::cspm::eval::words::{TRUE, Word, is_normal, natural, truth_word};
-use crate::cspm::names::{Clause, DefinitionKind, Expr, ExprKind, Pattern, Statement, Symbol};
+use crate::cspm::names::{Builtin, Clause, DefinitionKind, Expr, ExprKind, Pattern, Statement, Symbol};
 use crate::cspm::syntax::Binary;
 use crate::cspm::value::{Scope, Value};
 use crate::process::{Event, Menu, Process};
@@ -15,15 +17,47 @@ use crate::source::{Error, Limit, Result};
 
 pub type Registers = SmallVec<[Word; 16]>;
 
+/// Works out the answer to a question, given the words of its inputs.
+type Answer<'f, R> = &'f mut dyn FnMut(&mut R, &[Word]) -> Result<u32>;
+
 struct Run<'r, 'a> {
     evaluator: &'r Evaluator<'a>,
     routine: &'r Routine,
     head: &'r Head,
     home: &'r Scope,
-    registers: Registers,
+    registers: &'r mut [Word],
     /// The scope of each level, if it has been built since the level was last entered.
     scopes: Vec<Option<Scope>>,
     waiting: &'r mut WaitingCalls,
+}
+
+/// A way through a table whose rows bind the variables of a level.
+struct Rows {
+    table: u32,
+    /// In words.
+    passed: usize,
+    level: usize,
+    registers: Range<Register>,
+}
+
+/// What an operator gives for two small numbers, if that is quick to tell.
+#[inline(always)]
+fn on_naturals(operator: Binary, left: Word, right: Word) -> Option<Word> {
+    let (a, b) = (natural(left)?, natural(right)?);
+    match operator {
+        Binary::Equal => Some(truth_word(a == b)),
+        Binary::NotEqual => Some(truth_word(a != b)),
+        Binary::Less => Some(truth_word(a < b)),
+        Binary::LessOrEqual => Some(truth_word(a <= b)),
+        Binary::Greater => Some(truth_word(a > b)),
+        Binary::GreaterOrEqual => Some(truth_word(a >= b)),
+        Binary::Add => left.checked_add(right),
+        Binary::Subtract => left.checked_sub(right),
+        Binary::Multiply => left.checked_mul(right >> 1),
+        Binary::Divide => left.checked_div(right).map(|quotient| quotient << 1),
+        Binary::Modulo => left.checked_rem(right),
+        _ => None,
+    }
 }
 
 fn variables(clause: &Clause) -> Vec<Symbol> {
@@ -32,6 +66,7 @@ fn variables(clause: &Clause) -> Vec<Symbol> {
 
 impl Evaluator<'_> {
     /// Fills in the menu of a call or a closure, unless it has no routine.
+    #[inline]
     pub(in crate::cspm::eval) fn run(&self, head: &Head, mut words: Registers, menu: &mut Menu) -> Result<bool> {
         let found;
         let (routine, home) = match &head.target {
@@ -59,11 +94,13 @@ impl Evaluator<'_> {
         let Some(routine) = routine.as_ref().filter(|routine| !routine.is_retired.get()) else { return Ok(false) };
         let _level = self.fuel().level_at(self.script.keys.open_calls.get());
         self.fuel().descend(String::new)?;
-        words.resize(routine.registers, 0);
+        if words.len() < routine.registers {
+            words.resize(routine.registers, 0);
+        }
         let waiting = &mut *self.script.routines.waiting.borrow_mut();
         waiting.rows.clear();
         waiting.offers.clear();
-        let mut run = Run { evaluator: self, routine, head, home, registers: words, scopes: Vec::new(), waiting };
+        let mut run = Run { evaluator: self, routine, head, home, registers: &mut words, scopes: Vec::new(), waiting };
         let outcome = run.choice(&routine.body, menu).map(|()| self.make_calls(run.waiting, menu));
         routine.is_retired.set(matches!(&outcome, Err(error @ Error::Limit(_)) if !error.is_from_budget()));
         outcome.map(|()| true)
@@ -111,10 +148,10 @@ impl<'r, 'a> Run<'r, 'a> {
                 self.choice(body, menu)?;
             }
             Choice::Each { expr, statement, rows, level, body } => {
-                let (variables, first) = self.variables(*level);
+                let variables = self.variables(*level).0;
                 let rows = self.ask(rows, |run, words| run.draw(expr, *statement, words[0], variables))?;
-                for row in 0..self.count_rows(rows, variables)? {
-                    self.bind(*level, (first, variables), rows, row);
+                let mut rows = self.rows(rows, *level)?;
+                while self.bind_next(&mut rows, |_| true).is_some() {
                     self.choice(body, menu)?;
                 }
             }
@@ -136,11 +173,7 @@ impl<'r, 'a> Run<'r, 'a> {
     #[inline(always)]
     fn offer(&mut self, step: &Step, menu: &mut Menu) -> Result<()> {
         let event = self.event(step)?;
-        if menu.wants(event) {
-            return self.offer_with_target(event, &step.next, menu);
-        }
-        menu.offer(event, None);
-        Ok(())
+        if menu.wants_else_offers(event) { self.offer_with_target(event, &step.next, menu) } else { Ok(()) }
     }
 
     /// A call waits to be made with the others.
@@ -172,7 +205,7 @@ impl<'r, 'a> Run<'r, 'a> {
 
     /// A row has an event, and then a word for each variable.
     fn input(&mut self, step: &Step, level: usize, menu: &mut Menu) -> Result<()> {
-        let (variables, first) = self.variables(level);
+        let variables = self.variables(level).0;
         let rows = self.ask(&step.events, |run, _| {
             let (evaluator, mut rows) = (run.evaluator, Vec::new());
             evaluator.for_each_event(&step.prefix, &run.scope(step.events.level), |event, scope| {
@@ -181,22 +214,36 @@ impl<'r, 'a> Run<'r, 'a> {
             })?;
             evaluator.add_table(&rows)
         })?;
-        for row in 0..self.count_rows(rows, variables)? {
-            let event =
-                Event::numbered(self.evaluator.script.routines.tables.borrow().get(rows)[row * (variables.len() + 1)]);
-            if menu.wants(event) {
-                self.bind(level, (first, variables), rows, row);
-                self.offer_with_target(event, &step.next, menu)?;
-            } else {
-                menu.offer(event, None);
-            }
+        let mut rows = self.rows(rows, level)?;
+        while let Some(event) = self.bind_next(&mut rows, |event| menu.wants_else_offers(Event::numbered(event))) {
+            self.offer_with_target(Event::numbered(event), &step.next, menu)?;
         }
         Ok(())
     }
 
-    fn count_rows(&self, table: u32, variables: &[Symbol]) -> Result<usize> {
+    fn rows(&self, table: u32, level: usize) -> Result<Rows> {
         let words = self.evaluator.script.routines.tables.borrow().get(table).len();
-        self.evaluator.fuel().spend(words).map(|()| words / (variables.len() + 1))
+        let (variables, first) = self.variables(level);
+        self.evaluator.fuel().spend(words)?;
+        Ok(Rows { table, passed: 0, level, registers: first..first + variables.len() })
+    }
+
+    /// Enters the level with the next row whose first word passes a test, and gives that word.
+    #[inline(always)]
+    fn bind_next(&mut self, rows: &mut Rows, mut test: impl FnMut(u32) -> bool) -> Option<u32> {
+        let tables = self.evaluator.script.routines.tables.borrow();
+        let (table, width) = (tables.get(rows.table), rows.registers.len() + 1);
+        while !test(*table.get(rows.passed)?) {
+            rows.passed += width;
+        }
+        let row = &table[rows.passed..][..width];
+        rows.passed += width;
+        match &mut self.registers[rows.registers.clone()] {
+            [only] => *only = row[1],
+            registers => registers.copy_from_slice(&row[1..]),
+        }
+        self.enter(rows.level);
+        Some(row[0])
     }
 
     /// A row for each member that a generator's pattern matches: a spare word, so that no row is empty, and then one for
@@ -284,7 +331,12 @@ impl<'r, 'a> Run<'r, 'a> {
 
     #[inline(always)]
     fn word(&mut self, datum: &Datum) -> Result<Word> {
-        self.at_hand(datum).map_or_else(|| self.compute(datum), Ok)
+        let quick = match datum {
+            Datum::Binary(operator, operands) => (self.at_hand(&operands[0]).zip(self.at_hand(&operands[1])))
+                .and_then(|(left, right)| on_naturals(*operator, left, right)),
+            other => self.at_hand(other),
+        };
+        quick.map_or_else(|| self.compute(datum), Ok)
     }
 
     #[inline(always)]
@@ -295,28 +347,6 @@ impl<'r, 'a> Run<'r, 'a> {
             Datum::Ask(_, question) => question.constant.get(),
             _ => None,
         }
-    }
-
-    fn compute(&mut self, datum: &Datum) -> Result<Word> {
-        let Datum::Binary(operator, operands) = datum else { return self.compute_other(datum) };
-        let left = self.word(&operands[0])?;
-        if matches!((operator, left == TRUE), (Binary::And, false) | (Binary::Or, true)) {
-            return Ok(left);
-        }
-        let right = self.word(&operands[1])?;
-        let Some((a, b)) = natural(left).zip(natural(right)) else { return self.binary(*operator, left, right) };
-        Ok(match operator {
-            Binary::Equal => truth_word(a == b),
-            Binary::NotEqual => truth_word(a != b),
-            Binary::Less => truth_word(a < b),
-            Binary::LessOrEqual => truth_word(a <= b),
-            Binary::Greater => truth_word(a > b),
-            Binary::GreaterOrEqual => truth_word(a >= b),
-            _ => match arithmetic(*operator, a, b) {
-                Some(number) => self.evaluator.words().of_integer(number),
-                None => return self.binary(*operator, left, right),
-            },
-        })
     }
 
     #[inline(never)]
@@ -336,19 +366,25 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     #[inline(never)]
-    fn compute_other(&mut self, datum: &Datum) -> Result<Word> {
+    fn compute(&mut self, datum: &Datum) -> Result<Word> {
         let evaluator = self.evaluator;
         match datum {
-            Datum::Constant(_) | Datum::Register(_) | Datum::Binary(..) => self.word(datum),
+            Datum::Constant(word) => Ok(*word),
+            Datum::Register(register) => Ok(self.registers[*register]),
+            Datum::Binary(operator, operands) => {
+                let left = self.word(&operands[0])?;
+                if matches!((operator, left == TRUE), (Binary::And, false) | (Binary::Or, true)) {
+                    return Ok(left);
+                }
+                let right = self.word(&operands[1])?;
+                on_naturals(*operator, left, right).map_or_else(|| self.binary(*operator, left, right), Ok)
+            }
             Datum::Not(operand) => Ok(truth_word(self.word(operand)? != TRUE)),
             Datum::If(parts) => {
                 let branch = if self.word(&parts[0])? == TRUE { &parts[1] } else { &parts[2] };
                 self.word(branch)
             }
-            Datum::OnSets(builtin, question) => self.ask(question, |run, words| {
-                let operands: SmallVec<[Value; 2]> = words.iter().map(|&word| evaluator.words().value(word)).collect();
-                evaluator.operand_word(evaluator.apply_builtin(*builtin, None, &operands, run.head.span)?)
-            }),
+            Datum::OnSets(builtin, question) => self.on_sets(*builtin, question),
             Datum::Captured(symbol, question) => self.ask(question, |run, _| {
                 let mut words = Registers::new();
                 evaluator.add_words(&[*symbol], run.home, &mut words).map(|()| words[0])
@@ -358,10 +394,28 @@ impl<'r, 'a> Run<'r, 'a> {
         }
     }
 
+    #[inline(always)]
+    fn on_sets(&mut self, function: Builtin, question: &Question) -> Result<Word> {
+        let (evaluator, masks) = (self.evaluator, &self.evaluator.script.routines.masks);
+        let mut answer = |run: &mut Self, words: &[Word]| {
+            let operands: SmallVec<[Value; 2]> = words.iter().map(|&word| evaluator.words().value(word)).collect();
+            evaluator.operand_word(evaluator.apply_builtin(function, None, &operands, run.head.span)?)
+        };
+        let [first, second] = &question.inputs[..] else { return self.ask(question, answer) };
+        let operands = [self.word(first)?, self.word(second)?];
+        let Some(mask) = masks.borrow_mut().combine(evaluator.words(), function, operands) else {
+            return self.recall(question, &operands, &mut answer);
+        };
+        if let Some(known) = masks.borrow().result(mask) {
+            return Ok(known);
+        }
+        answer(self, &operands).inspect(|&result| masks.borrow_mut().remember(mask, result))
+    }
+
     fn ask_term(
         &mut self,
         question: &Question,
-        answer: impl FnOnce(&Evaluator, &Scope) -> Result<Process>,
+        answer: impl Fn(&Evaluator, &Scope) -> Result<Process>,
     ) -> Result<Process> {
         let number = self.ask(question, |run, _| Ok(answer(run.evaluator, &run.scope(question.level))?.index() as u32));
         number.map(Process::numbered)
@@ -369,45 +423,52 @@ impl<'r, 'a> Run<'r, 'a> {
 
     /// The remembered answer, or else the one that `answer` gives for the words of the inputs.
     #[inline(always)]
-    fn ask(&mut self, question: &Question, answer: impl FnOnce(&mut Self, &[Word]) -> Result<u32>) -> Result<u32> {
-        question.constant.get().map_or_else(|| self.look_up(question, answer), Ok)
+    fn ask(&mut self, question: &Question, mut answer: impl FnMut(&mut Self, &[Word]) -> Result<u32>) -> Result<u32> {
+        question.constant.get().map_or_else(|| self.look_up(question, &mut answer), Ok)
     }
 
     #[inline(never)]
-    fn look_up(&mut self, question: &Question, answer: impl FnOnce(&mut Self, &[Word]) -> Result<u32>) -> Result<u32> {
-        let mut key = Registers::new();
-        if question.sees_head {
-            key.push(self.head.number << 1);
+    fn look_up(&mut self, question: &Question, answer: Answer<Self>) -> Result<u32> {
+        match (&question.inputs[..], question.sees_head) {
+            ([only], false) => {
+                let key = [self.word(only)?];
+                self.recall(question, &key, answer)
+            }
+            (inputs, _) => {
+                let mut key = Registers::new();
+                if question.sees_head {
+                    key.push(self.head.number << 1);
+                }
+                for input in inputs {
+                    key.push(self.word(input)?);
+                }
+                self.recall(question, &key, answer)
+            }
         }
-        for input in &question.inputs {
-            key.push(self.word(input)?);
-        }
-        if let Some(known) = question.answers.get(&key) {
-            return Ok(known);
-        }
+    }
+
+    #[inline(always)]
+    fn recall(&mut self, question: &Question, key: &[Word], answer: Answer<Self>) -> Result<u32> {
+        question.answers.get(key).map_or_else(|| self.learn(question, key, answer), Ok)
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, question: &Question, key: &[Word], answer: Answer<Self>) -> Result<u32> {
         let answer = answer(self, &key[usize::from(question.sees_head)..])?;
         if key.is_empty() {
             question.constant.set(Some(answer));
         } else {
-            question.answers.insert(&key, answer);
+            question.answers.insert(key, answer);
         }
         Ok(answer)
     }
 
+    #[inline]
     fn variables(&self, level: usize) -> (&'r [Symbol], Register) {
         match &self.routine.levels[level].binds {
             Binds::Variables(variables, first) => (variables, *first),
             Binds::Definitions(_) => (&[], 0),
         }
-    }
-
-    /// Enters a level, with its variables bound as a row of a table says.
-    #[inline]
-    fn bind(&mut self, level: usize, (first, variables): (Register, &[Symbol]), table: u32, row: usize) {
-        let tables = self.evaluator.script.routines.tables.borrow();
-        let words = &tables.get(table)[row * (variables.len() + 1) + 1..][..variables.len()];
-        self.registers[first..].iter_mut().zip(words).for_each(|(register, &word)| *register = word);
-        self.enter(level);
     }
 
     #[inline]

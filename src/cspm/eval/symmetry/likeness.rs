@@ -4,11 +4,13 @@
 //! them apart only by naming one, by using a global value or a type that does, or by asking for their order or their
 //! text. The code that built the process has run already, so it is free to do all of those.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
+use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::constant;
 use crate::cspm::eval::Evaluator;
@@ -20,8 +22,14 @@ use crate::cspm::names::{
 };
 use crate::cspm::syntax::Collection;
 use crate::cspm::value::{Binding, Code, Scope, Set, Shape, Type, Value};
-use crate::process::{ConstantSet, EventSet, Fixture, Key, Likeness, Members, Node, Process, Remark, Synchrony};
+use crate::process::{
+    ConstantSet, Description, EventSet, Fixture, Key, Likeness, Members, Node, Process, Remark, Synchrony,
+};
 use crate::source::{Result, Span};
+
+/// What the outline of each described set gives only the names of. Such a set may be vast, and in every assertion.
+#[derive(Default)]
+pub struct Mentions(RefCell<FxHashMap<Description, Rc<[Value]>>>);
 
 impl Evaluator<'_> {
     pub(super) fn likeness(&self, terms: &[Process]) -> Result<Likeness> {
@@ -183,10 +191,21 @@ impl Walk<'_, '_> {
         let members = self.evaluator.store().members(set).clone();
         match members {
             Members::Listed(_) => Ok(()),
-            Members::Described(description) => self.key(Key::Set(description)),
+            Members::Described(description) => self.described(description),
             Members::Union(parts) => parts.iter().try_for_each(|&part| self.events(part)),
             Members::Complement(inner) => self.events(inner),
         }
+    }
+
+    fn described(&mut self, description: Description) -> Result<()> {
+        let known = &self.evaluator.script.mentions.0;
+        if !known.borrow().contains_key(&description) {
+            let mut met = IndexSet::<Value, FxBuildHasher>::default();
+            self.evaluator.outline_key(Key::Set(description), &mut |value| _ = met.insert(value.clone()))?;
+            known.borrow_mut().insert(description, met.into_iter().collect());
+        }
+        self.waiting.extend(known.borrow()[&description].iter().cloned().map(Task::Value));
+        Ok(())
     }
 
     fn key(&mut self, key: Key) -> Result<()> {

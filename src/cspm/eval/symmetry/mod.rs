@@ -5,6 +5,7 @@ mod outline;
 
 use std::rc::Rc;
 
+pub use self::likeness::Mentions;
 use super::{Evaluator, Locate, Script, fault};
 use crate::cspm::names::{Expr, Symbol};
 use crate::cspm::syntax::one_line;
