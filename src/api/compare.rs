@@ -77,9 +77,10 @@ impl Specification {
             for (model, tested) in itertools::iproduct!(MODELS, 0..2) {
                 found.push((model, tested, refinement(this, processes, model, tested, brief)?));
             }
-            // Each is a specification in turn, and a minimised one has a far smaller normal form.
-            let processes =
-                processes.map(|it| this.semantics.store.add(Node::Transformed(&BRANCHING_BISIMULATION, it)));
+            // Each is a specification in turn, and a minimised one has a far smaller normal form. But a compression
+            // would explore more states than a limit allows.
+            let marked = processes.map(|it| this.semantics.store.add(Node::Transformed(&BRANCHING_BISIMULATION, it)));
+            let processes = if limits.max_states.is_none() { marked } else { processes };
             // Stable failures come first. They include the traces, and are all that there is to a process that cannot
             // diverge. One refinement that is out of reach makes the others not worth the wait.
             let mut obstacle = None;

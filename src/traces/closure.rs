@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::handover::needed_steps;
 use super::meter::{self, MAX_INTERNAL_STATES, Meter};
+use super::twins::{FEW_STATES, settle_in_order};
 use crate::process::{Call, Event, Process, Semantics, State, Steps};
 use crate::source::Result;
 use crate::space::StrongComponents;
@@ -29,17 +30,22 @@ pub struct Offers {
     pub is_cut_short: bool,
 }
 
-/// The states that targets stand for, in order and without repeats.
+/// A term's state, as one of so many.
+fn settle(semantics: &mut Semantics, term: Process, among: usize) -> Result<State> {
+    if among > FEW_STATES { settle_in_order(semantics, term) } else { semantics.settle(term) }
+}
+
+/// The states that targets stand for, in order and without repeats or rearranged [twins](super::twins).
 pub fn kernel(semantics: &mut Semantics, targets: &[Process]) -> Result<Kernel> {
     if let &[only] = targets {
         return Ok(Kernel::from_elem(semantics.settle(only)?, 1));
     }
-    let states = targets.iter().map(|&target| semantics.settle(target));
+    let states = targets.iter().map(|&target| settle(semantics, target, targets.len()));
     Ok(states.collect::<Result<IndexSet<_, FxBuildHasher>>>()?.into_iter().collect())
 }
 
 /// Goes breadth first, so that an event is found even beside an endless chain of internal steps. It leaves out
-/// states that differ from one visited only in handovers, and so lose no trace, refusal or divergence.
+/// states that differ from one visited only in handovers or twins, and so lose no trace, refusal or divergence.
 pub struct TauClosure {
     reached: IndexSet<State, FxBuildHasher>,
     /// The internal steps that have been followed, as indexes of `reached`, in order of their sources.
@@ -47,11 +53,18 @@ pub struct TauClosure {
     visited: usize,
     /// The steps of the state visited last. They are followed only if another state is asked for.
     latest: Option<Rc<Steps>>,
+    orders_twins: bool,
 }
 
 impl TauClosure {
     pub fn new(states: impl IntoIterator<Item = State>) -> TauClosure {
-        TauClosure { reached: states.into_iter().collect(), followed: Vec::new(), visited: 0, latest: None }
+        let reached = states.into_iter().collect();
+        TauClosure { reached, followed: Vec::new(), visited: 0, latest: None, orders_twins: true }
+    }
+
+    /// One that has every arrangement of twins, for where the states are told apart by their text.
+    pub fn as_written(states: impl IntoIterator<Item = State>) -> TauClosure {
+        TauClosure { orders_twins: false, ..TauClosure::new(states) }
     }
 
     pub fn visited(&self) -> usize {
@@ -61,11 +74,12 @@ impl TauClosure {
     /// The next state with its steps. It fails with a limit where there are too many.
     pub fn visit(&mut self, semantics: &mut Semantics, meter: &mut Meter) -> Result<Option<(State, Rc<Steps>)>> {
         if let Some(steps) = self.latest.take() {
+            let among = if self.orders_twins { self.reached.len() } else { 0 };
             let needed = needed_steps(semantics, self.reached[self.visited - 1], &steps, |semantics, target| {
-                Ok(self.reached.get_index_of(&semantics.settle(target)?).is_some_and(|at| at < self.visited))
+                Ok(self.reached.get_index_of(&settle(semantics, target, among)?).is_some_and(|at| at < self.visited))
             })?;
             for step in steps.transitions[needed].iter().filter(|step| step.event == Event::TAU) {
-                let target = self.reached.insert_full(semantics.settle(step.target)?).0;
+                let target = self.reached.insert_full(settle(semantics, step.target, among)?).0;
                 self.followed.push((self.visited as u32 - 1, target as u32));
             }
         }

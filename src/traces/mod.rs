@@ -21,6 +21,7 @@ mod scenarios;
 mod search;
 #[cfg(test)]
 mod tests;
+mod twins;
 mod weak;
 
 pub use automaton::TraceAutomaton;

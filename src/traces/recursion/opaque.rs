@@ -105,7 +105,7 @@ impl Cutter<'_> {
     }
 
     fn summarise(&mut self, term: Process) -> Result<Summary> {
-        let mut closure = TauClosure::new(self.states_of(term)?);
+        let mut closure = TauClosure::as_written(self.states_of(term)?);
         let (mut rests, mut kinds_of_rest, mut is_unstable) = (Vec::new(), FxHashSet::default(), false);
         let offers = closure.offers(self.semantics, &mut self.meter, usize::MAX, |state, steps| {
             let (is_stable, meets_undefined) = (!steps.offers(Event::TAU), steps.undefined.is_some());
