@@ -14,7 +14,8 @@ use crate::source::Result;
 /// One operand's share in a step: its position, and its own transition.
 pub(super) type Share = (usize, Transition);
 
-/// An operand with this many transitions, and many times more than a partner, is asked only about the partner's events.
+/// An operand with this many transitions is asked only about a partner's events, if it has many times more than that
+/// or leads no joint step.
 const WIDE: usize = 256;
 
 /// What a wide operand's transitions, by their indexes, need at its place in a composition. Those of which it is not the
@@ -72,8 +73,9 @@ impl Semantics {
     ) -> Result<()> {
         let mut hindrance = 1;
         for (position, own) in steps.iter().enumerate() {
+            let only_follows = position > 0 && matches!(synchrony, Synchrony::Shared(_));
             let is_wide = own.transitions.len() >= WIDE
-                && steps.iter().any(|it| 8 * it.transitions.len() < own.transitions.len());
+                && (only_follows || steps.iter().any(|it| 8 * it.transitions.len() < own.transitions.len()));
             let likely = if is_wide { Some(self.likely_steps(synchrony, position, steps)?) } else { None };
             for &step in likely.as_deref().unwrap_or(&own.transitions) {
                 self.budget.proceed()?;
