@@ -18,6 +18,9 @@ pub(super) type Share = (usize, Transition);
 /// or leads no joint step.
 const WIDE: usize = 256;
 
+/// With more operands than this, it pays to remember which of them held each event up.
+const MANY: usize = 8;
+
 /// What a wide operand's transitions, by their indexes, need at its place in a composition. Those of which it is not the
 /// first participant are left out.
 #[derive(Debug)]
@@ -71,7 +74,6 @@ impl Semantics {
         steps: &[Rc<Steps>],
         visit: &mut dyn FnMut(&mut Semantics, Event, &[Share]),
     ) -> Result<()> {
-        let mut hindrance = 1;
         for (position, own) in steps.iter().enumerate() {
             let only_follows = position > 0 && matches!(synchrony, Synchrony::Shared(_));
             let is_wide = own.transitions.len() >= WIDE
@@ -84,14 +86,8 @@ impl Semantics {
                 match synchrony {
                     _ if !event.is_ordinary() => visit(self, Event::TAU, &[share]),
                     Synchrony::Shared(set) if self.contains(set, event)? => {
-                        if position > 0 {
-                            continue;
-                        }
-                        // Neighbouring events are mostly held up by one operand, or by the next.
-                        let mut others = (hindrance..steps.len()).chain(1..hindrance).filter(|_| steps.len() > 2);
-                        match others.find(|&other| !steps[other].offers(event)) {
-                            Some(other) => hindrance = other,
-                            None => self.combine(share, 1..steps.len(), steps, visit)?,
+                        if position == 0 && !(steps.len() > MANY && self.is_held_up(event, steps)) {
+                            self.combine(share, 1..steps.len(), steps, visit)?;
                         }
                     }
                     Synchrony::Alphabetised(alphabets) => {
@@ -117,6 +113,13 @@ impl Semantics {
             }
         }
         Ok(())
+    }
+
+    /// Whether some operand lacks an event. That is mostly the one that lacked it last time.
+    fn is_held_up(&mut self, event: Event, steps: &[Rc<Steps>]) -> bool {
+        let latest = self.known.hindrances.entry(event).or_default();
+        let mut positions = (*latest..steps.len()).chain(0..steps.len().min(*latest));
+        positions.find(|&position| !steps[position].offers(event)).map(|position| *latest = position).is_some()
     }
 
     /// In order, the transitions of a wide operand that may lead a step.

@@ -83,6 +83,7 @@ pub(super) struct Known {
     pub stand_ins: FxHashMap<(Process, u32), Process>,
     pub membership: FxHashMap<(EventSet, Event), bool>,
     pub participants: FxHashMap<(Alphabets, Event), Rc<[u32]>>,
+    pub hindrances: FxHashMap<Event, usize>,
     pub linked_on_right: FxHashMap<super::Relation, EventSet>,
 }
 

@@ -42,7 +42,8 @@ fn steps(story: &Story) -> String {
         };
         // A hidden event stands in parentheses, so that it shows without colour too.
         let event = if scene.hidden { format!("({})", scene.event) } else { scene.event.clone() };
-        let actors = scene.by.iter().filter(|_| has_company).map(|by| shorten(&by.name, REMAINS_COLUMNS)).join(", ");
+        let names = scene.by.iter().filter(|_| has_company).map(|by| shorten(&by.name, REMAINS_COLUMNS)).collect_vec();
+        let actors = if names.is_empty() { String::new() } else { some_of(&names) };
         let cells =
             [number, bracket.to_owned(), event, actors, scene.at.iter().map(Location::briefly).join(""), remark(scene)];
         cells.map(|cell| if scene.hidden { cell.faint() } else { cell.to_string() })

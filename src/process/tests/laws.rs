@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use crate::process::tests::generate::Generator;
 use crate::process::{Event, Node, Process, Run, Semantics, State, Synchrony};
 
@@ -99,6 +101,23 @@ fn a_wide_parallel_is_the_nested_one() {
             Node::Parallel(shared, [p, q, r].into()),
             Node::Parallel(shared, [p, g.add(Node::Parallel(shared, [q, r].into()))].into()),
         )
+    });
+    // So many operands, and some so wide, that the rule takes its short cuts.
+    law(|g, [p, q, _]| {
+        let (events, store) = (g.events.clone(), &mut g.semantics.store);
+        let all = events.iter().copied().chain((0..260).map(|number| store.event(&format!("e{number}")))).collect_vec();
+        let shared = Synchrony::Shared(store.listed_set(all[..all.len() - 1].iter().copied()));
+        let mut choice = |events: &[Event], next| {
+            let prefixes = events.iter().map(|&event| store.add(Node::Prefix(event, next))).collect_vec();
+            store.external_choice(prefixes)
+        };
+        let last = choice(&events[1..], Process::STOP);
+        let (narrow, wide) = (choice(&events, last), choice(&all, last));
+        let many = [p].into_iter().chain([narrow; 7]).chain([wide, q]).collect_vec();
+        let rest = store.add(Node::Parallel(shared, [narrow, q].into()));
+        let rest = store.add(Node::Parallel(shared, [wide, rest].into()));
+        let left = Node::Parallel(shared, many.into());
+        (left, Node::Parallel(shared, [p, rest].into()))
     });
     law(|g, [p, q, r]| {
         let [a, b, c] = [g.set(0.7), g.set(0.7), g.set(0.7)];

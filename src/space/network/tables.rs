@@ -136,6 +136,14 @@ impl Flattener<'_> {
         self.gauge.spend(way.needs.len() + 1)?;
         let mut products = vec![Product { participants: vec![(way.component, way.event)], conditions: Vec::new() }];
         for &need in &way.needs {
+            // A wide synchronisation has hundreds of these in each rule.
+            if let Need::Gate(gate) = need
+                && let [only] = &self.network.wiring.gates[gate as usize][..]
+                && only.needs.is_empty()
+            {
+                products.iter_mut().for_each(|product| product.participants.push((only.component, only.event)));
+                continue;
+            }
             let options = self.options(need, &products)?;
             if let [only] = &options[..] {
                 products.iter_mut().for_each(|product| product.join(only));
