@@ -165,8 +165,17 @@ impl Graph {
         self.gauge.limits().admit(self.count() as u64)?;
         self.gauge.show(self.count() as u64);
         self.gauge.spend(self.moves.targets.len() + 1)?;
-        self.vertices[id.index()].steps = Some(first as u32..self.steps.len() as u32);
+        // An empty range must outlast those before it.
+        let range = if first == self.steps.len() { 0..0 } else { first as u32..self.steps.len() as u32 };
+        self.vertices[id.index()].steps = Some(range);
         Ok(())
+    }
+
+    /// Lets go of a state's transitions, if no others have been found since. They will be found again if need be.
+    pub(super) fn let_go(&mut self, id: StateId) {
+        if let Some(last) = self.vertices[id.index()].steps.take_if(|it| it.end as usize == self.steps.len()) {
+            self.steps.truncate(last.start as usize);
+        }
     }
 
     /// What [`Graph::expand`] gave; nothing, if the state has not been expanded.
@@ -223,6 +232,24 @@ mod tests {
     use crate::process::tests::generate::Generator;
     use crate::process::{Node, Synchrony};
     use crate::space::NormalForm;
+
+    #[test]
+    fn transitions_that_are_let_go_are_found_again() {
+        let mut let_go = 0;
+        for seed in 0..60 {
+            let (mut generator, mut dice) = (Generator::new(seed), fastrand::Rng::with_seed(seed));
+            let process = generator.sequential(3);
+            let semantics = &mut generator.semantics;
+            let [mut kept, mut graph] = [(); 2].map(|()| Graph::new(semantics, process, &Limits::default()).unwrap());
+            for _ in 0..30 {
+                let [id, other] = [(); 2].map(|()| StateId::nth(dice.usize(..kept.count())));
+                assert_eq!(graph.expand(semantics, id).unwrap(), kept.expand(semantics, id).unwrap(), "seed {seed}");
+                graph.let_go(other);
+                let_go += usize::from(graph.steps(other) != kept.steps(other));
+            }
+        }
+        assert!(let_go > 100, "only {let_go} were let go");
+    }
 
     #[test]
     fn an_abridged_graph_has_the_same_normal_form() {

@@ -245,6 +245,10 @@ impl NormalForm {
         {
             let afters = self.kernels.afters(steps);
             self.graph.spend(afters.len() + 1)?;
+            // The node says as much as they do. Only `at_rest` would look at them without expanding the state.
+            if self.waiting.is_none() {
+                self.graph.let_go(state);
+            }
             return Ok(NormalNode { afters, undefined: self.graph.undefined(state), ..NormalNode::default() });
         }
         self.closure.states.clear();

@@ -102,53 +102,60 @@ pub fn least<'a>(states: impl Iterator<Item = &'a [u64]>) -> Option<&'a [u64]> {
 pub struct Numbered {
     words: usize,
     states: Vec<u64>,
+    count: usize,
+    /// One more than the number of each state that was a small number itself when it came, as a lone component's are.
+    direct: Vec<u32>,
+    /// Those of the others.
     numbers: HashTable<u32>,
-    /// A short cut for states that are small numbers themselves, as those of a lone component are.
-    direct: Vec<Option<std::num::NonZeroU32>>,
+}
+
+/// Where a state would be in [`Numbered::direct`].
+#[inline]
+fn as_number(state: &[u64]) -> Option<usize> {
+    if let [word] = state { (word ^ layout::PRESENT).try_into().ok() } else { None }
 }
 
 impl Numbered {
     pub fn new(words: usize) -> Numbered {
-        Numbered { words, states: Vec::new(), numbers: HashTable::new(), direct: Vec::new() }
+        Numbered { words, states: Vec::new(), count: 0, direct: Vec::new(), numbers: HashTable::new() }
     }
 
+    #[inline]
     pub fn count(&self) -> usize {
-        self.numbers.len()
+        self.count
     }
 
+    #[inline]
     pub fn state(&self, number: u32) -> &[u64] {
         &self.states[number as usize * self.words..][..self.words]
     }
 
+    #[inline]
     pub fn find(&self, state: &[u64]) -> Option<u32> {
-        self.numbers.find(FxBuildHasher.hash_one(state), |&number| self.state(number) == state).copied()
+        as_number(state).and_then(|index| self.direct.get(index)?.checked_sub(1)).or_else(|| {
+            self.numbers.find(FxBuildHasher.hash_one(state), |&number| self.state(number) == state).copied()
+        })
     }
 
     /// The number of `state`, which is added if it is new.
     #[inline]
     pub fn number(&mut self, state: &[u64]) -> u32 {
-        let &[word] = state else { return self.number_by_hash(state) };
-        let word = word ^ layout::PRESENT;
-        if word > 2 * self.count() as u64 {
-            return self.number_by_hash(state);
-        }
-        self.direct.resize(self.direct.len().max(word as usize + 1), None);
-        self.direct[word as usize].map(u32::from).unwrap_or_else(|| {
-            let number = self.number_by_hash(state);
-            self.direct[word as usize] = number.try_into().ok();
-            number
-        })
+        self.find(state).unwrap_or_else(|| self.add(state))
     }
 
-    fn number_by_hash(&mut self, state: &[u64]) -> u32 {
-        self.find(state).unwrap_or_else(|| {
-            let Numbered { words, states, numbers, .. } = self;
-            let number = numbers.len() as u32;
-            states.extend_from_slice(state);
+    fn add(&mut self, state: &[u64]) -> u32 {
+        let Numbered { words, states, count, direct, numbers } = self;
+        let number = *count as u32;
+        *count += 1;
+        states.extend_from_slice(state);
+        if let Some(index) = as_number(state).filter(|&index| index <= 2 * *count) {
+            direct.resize(direct.len().max(index + 1), 0);
+            direct[index] = number + 1;
+        } else {
             let hash = |&number: &u32| FxBuildHasher.hash_one(&states[number as usize * *words..][..*words]);
             numbers.insert_unique(hash(&number), number, hash);
-            number
-        })
+        }
+        number
     }
 
     /// The same states under the same numbers, in another layout.
@@ -163,6 +170,19 @@ impl Numbered {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn states_are_numbered_as_a_plain_table_would_number_them() {
+        let mut dice = fastrand::Rng::with_seed(1);
+        let (mut numbered, mut plain) = (super::Numbered::new(1), indexmap::IndexSet::new());
+        for _ in 0..5000 {
+            let state = [dice.u64(..1000) | if dice.u32(..4) > 0 { super::layout::PRESENT } else { 0 }];
+            assert_eq!(numbered.find(&state), plain.get_index_of(&state).map(|number| number as u32));
+            let number = numbered.number(&state);
+            assert_eq!((number as usize, numbered.state(number)), (plain.insert_full(state).0, &state[..]));
+        }
+        assert_eq!(numbered.count(), plain.len());
+    }
+
     #[test]
     fn a_product_by_halves_is_the_whole_product() {
         let mut dice = fastrand::Rng::with_seed(1);
