@@ -14,6 +14,8 @@ pub struct Menu {
     wanted: Option<Vec<Event>>,
     /// The [sketches](Event::sketch) that none of those has.
     unwanted: u64,
+    /// Whether the other events need not even be offered.
+    is_selective: bool,
     offers: Vec<(Event, Option<Process>)>,
     /// Each other operand, after so many offers.
     included: Vec<(usize, Process)>,
@@ -26,11 +28,11 @@ impl Menu {
         self.unwanted & event.sketch() == 0 && self.wanted.as_ref().is_none_or(|all| all.binary_search(&event).is_ok())
     }
 
-    /// Likewise, but an event that is not wanted is offered at once.
+    /// Likewise, but an event that is not wanted is offered at once, if at all.
     #[inline]
     pub fn wants_else_offers(&mut self, event: Event) -> bool {
         let is_wanted = self.wants(event);
-        if !is_wanted {
+        if !is_wanted && !self.is_selective {
             self.offer(event, None);
         }
         is_wanted
@@ -58,7 +60,13 @@ impl Menu {
     pub fn want(&mut self, mut events: Option<Vec<Event>>) {
         events.iter_mut().for_each(|events| events.sort_unstable());
         self.unwanted = events.as_ref().map_or(0, |events| !Event::sketch_all(events));
-        self.wanted = events;
+        (self.wanted, self.is_selective) = (events, false);
+    }
+
+    /// Likewise, but other events may be left out altogether.
+    pub fn want_only(&mut self, events: Option<Vec<Event>>) {
+        self.want(events);
+        self.is_selective = true;
     }
 
     /// What [`Semantics::fill_menu`] found. The targets are not settled, and one may come more than once.

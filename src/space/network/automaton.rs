@@ -6,7 +6,6 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 
 use hashbrown::HashTable;
-use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 use super::numbers::Numbers;
@@ -24,6 +23,11 @@ pub(super) const EDGES_A_STATE: usize = 16;
 const EDGES_IN_STEP: usize = 4;
 
 const STATES_IN_PAGE: usize = 256;
+/// A menu's sketch has a word for every so many events, so that few of its bits are set.
+const EVENTS_IN_SKETCH: usize = 16;
+
+/// The target of an edge that is to be left pending, until that is recorded.
+const PENDING: u32 = u32::MAX;
 
 /// A local state with this many edges is wide enough to leave them [pending](super::pending).
 const WIDE: usize = 16;
@@ -66,8 +70,8 @@ pub(super) struct Local {
 pub(super) struct Menu {
     status: Status,
     events: Range<u32>,
-    /// The [sketches](Event::sketch) of its events, which spare most searches for an event that it does not offer.
-    offered: u64,
+    /// Its range of [`Automaton::sketches`], whose length is a power of two.
+    sketch: Range<u32>,
 }
 
 impl Menu {
@@ -75,6 +79,26 @@ impl Menu {
     const FAULTY: u32 = 1;
     /// The number of the first that an explored state has.
     pub const FIRST: usize = 2;
+}
+
+/// Which of so many words has an event's [sketch](Event::sketch).
+#[inline(always)]
+fn word_of(event: Event, words: usize) -> usize {
+    (event.index() / u64::BITS as usize) & (words - 1)
+}
+
+/// They mostly come in a few sorted runs.
+fn sort(edges: &mut [Edge]) {
+    edges.sort_by_key(|edge| (edge.event.index() as u64) << u32::BITS | u64::from(edge.target));
+}
+
+/// Sorts some edges. If one is [`PENDING`] that cannot wait, gives the events of all but those that can.
+fn needed_now(edges: &mut [Edge]) -> Option<Vec<Event>> {
+    sort(edges);
+    let by_event = edges.chunk_by(|one, other| one.event == other.event);
+    let may_wait = |alike: &[Edge]| matches!(alike, [Edge { event, target: PENDING }] if event.is_ordinary());
+    let needed = by_event.filter(|alike| !may_wait(alike));
+    needed.clone().flatten().any(|edge| edge.target == PENDING).then(|| needed.map(|alike| alike[0].event).collect())
 }
 
 #[inline(always)]
@@ -112,7 +136,9 @@ struct Pending {
     /// A bit for each target, as far as the last that has been pending.
     bits: Vec<u64>,
     /// For each local state that has some, the work that visits may yet take before all are worked out.
-    credit: FxHashMap<u32, usize>,
+    credit: Vec<Option<NonZeroU32>>,
+    /// The local states that have some.
+    states: usize,
     has_wide_states: bool,
     deferred: usize,
     resolved: usize,
@@ -126,10 +152,26 @@ impl Pending {
 
     #[inline]
     fn flip(&mut self, target: usize) {
-        if self.bits.len() <= target / 64 {
-            self.bits.resize(target / 64 + 1, 0);
-        }
         self.bits[target / 64] ^= 1 << (target % 64);
+    }
+
+    /// Turns the [`PENDING`] targets of a local state, which are all from `first` on, into loops.
+    fn defer(&mut self, local: u32, targets: &mut [u32], first: usize, cost: usize) {
+        let mut count = 0;
+        self.bits.resize(targets.len().div_ceil(64), 0);
+        for (index, target) in targets.iter_mut().enumerate().skip(first).filter(|(_, target)| **target == PENDING) {
+            self.flip(index);
+            (*target, count) = (local, count + 1);
+        }
+        if count > 0 {
+            self.credit.resize(self.credit.len().max(local as usize + 1), None);
+            self.credit[local as usize] = NonZeroU32::new((count * cost).try_into().unwrap_or(u32::MAX));
+            (self.states, self.deferred) = (self.states + 1, self.deferred + count);
+        }
+    }
+
+    fn close(&mut self, local: u32) {
+        self.states -= usize::from(self.credit.get_mut(local as usize).and_then(Option::take).is_some());
     }
 
     fn is_worthwhile(&self) -> bool {
@@ -149,6 +191,8 @@ pub(super) struct Automaton {
     /// Each with its hash, which spares looking at the menu itself.
     menu_numbers: HashTable<(u32, u32)>,
     menu_events: Vec<Event>,
+    /// They spare most searches for an event that a menu does not have.
+    sketches: Vec<u64>,
     targets: Vec<u32>,
     /// An empty list to collect the next local state's edges in.
     spare: Vec<Edge>,
@@ -197,7 +241,7 @@ impl Automaton {
 
     /// The number of the menu whose events have just been added, from `first` on. They are kept only if it is new.
     fn intern_menu(&mut self, status: Status, first: usize) -> u32 {
-        let Automaton { menus, menu_numbers, menu_events, .. } = self;
+        let Automaton { menus, menu_numbers, menu_events, sketches, .. } = self;
         let (new, number, mut hasher) = (&menu_events[first..], menus.len() as u32, FxHasher::default());
         status.hash(&mut hasher);
         new.iter().for_each(|event| hasher.write_usize(event.index()));
@@ -206,8 +250,11 @@ impl Automaton {
         let is_sought = |&(menu, own): &(u32, u32)| own == hash && is_same(&menus[menu as usize]);
         let (menu, _) = *menu_numbers.entry(spread(hash), is_sought, |it| spread(it.1)).or_insert((number, hash)).get();
         if menu == number {
-            let offered = Event::sketch_all(new);
-            menus.push(Menu { status, events: first as u32..menu_events.len() as u32, offered });
+            let (start, words) = (sketches.len(), (new.len() / EVENTS_IN_SKETCH).next_power_of_two());
+            sketches.resize(start + words, 0);
+            new.iter().for_each(|&event| sketches[start + word_of(event, words)] |= event.sketch());
+            let (events, sketch) = (first as u32..menu_events.len() as u32, start as u32..sketches.len() as u32);
+            menus.push(Menu { status, events, sketch });
         } else {
             menu_events.truncate(first);
         }
@@ -254,9 +301,12 @@ impl Automaton {
     #[inline]
     pub fn targets_on(&self, local: u32, event: Event) -> &[u32] {
         let Local { menu, first_target, .. } = self.locals[local as usize];
-        if self.menus[menu as usize].offered & event.sketch() == 0 {
-            return &[];
-        }
+        let sketch = &self.menus[menu as usize].sketch;
+        let word = self.sketches[sketch.start as usize + word_of(event, (sketch.end - sketch.start) as usize)];
+        if word & event.sketch() == 0 { &[] } else { self.search((menu, first_target), event) }
+    }
+
+    fn search(&self, (menu, first_target): (u32, u32), event: Event) -> &[u32] {
         let events = self.menu_events(menu);
         let first = events.partition_point(|&other| other < event);
         let count = events[first..].iter().take_while(|&&other| other == event).count();
@@ -307,19 +357,18 @@ impl Automaton {
             return Err(error);
         }
         self.locals[local as usize].menu = Menu::FAULTY;
-        self.pending.credit.remove(&local);
+        self.pending.close(local);
         self.faults.insert(local, error);
         Ok(())
     }
 
     /// Finds the edges of an unexplored local state, or its fault. If it has partners, they may be left pending.
     pub fn explore(&mut self, semantics: &mut Semantics, local: u32, has_partners: bool, gauge: &Gauge) -> Result<()> {
-        let (term, mut deferred) = (self.locals[local as usize].term, Vec::new());
-        let deferring = (has_partners && self.pending.is_worthwhile()).then_some(&mut deferred);
+        let (term, may_defer) = (self.locals[local as usize].term, has_partners && self.pending.is_worthwhile());
         let machine = as_machine(semantics, term);
         let found = match machine {
-            Some(machine) => self.machine_edges(semantics, machine, deferring),
-            None => self.term_edges(semantics, term, deferring),
+            Some(machine) => self.machine_edges(semantics, local, machine, may_defer),
+            None => self.term_edges(semantics, local, may_defer),
         };
         let (mut edges, undefined) = match found {
             Ok(found) => found,
@@ -327,7 +376,6 @@ impl Automaton {
         };
         let obeyed = self.orders.iter().filter(|(order, _)| order.is_obeyed_in(term));
         edges.extend(obeyed.map(|&(_, edge)| edge));
-        edges.extend(deferred.iter().map(|&event| Edge { event, target: local }));
         gauge.spend(edges.len() + COST_OF_PLAIN_STEP)?;
         gauge.budget().count_steps(edges.len() / EDGES_IN_STEP)?;
         if self.targets.len() + edges.len() >= u32::MAX as usize {
@@ -335,15 +383,9 @@ impl Automaton {
         }
         self.pending.has_wide_states |= edges.len() >= WIDE;
         self.record(local, edges, undefined);
-        if !deferred.is_empty() {
-            let Local { menu, first_target, .. } = self.locals[local as usize];
-            let events = &self.menu_events[as_indexes(&self.menus[menu as usize].events)];
-            let mut waiting = deferred.iter().peekable();
-            let positions = events.iter().positions(|event| waiting.next_if_eq(&event).is_some());
-            positions.for_each(|position| self.pending.flip(first_target as usize + position));
+        if may_defer {
             let cost = COST_OF_TARGET * machine.map_or(1, |_| COST_OF_MACHINE_TARGET);
-            self.pending.credit.insert(local, deferred.len() * cost);
-            self.pending.deferred += deferred.len();
+            self.pending.defer(local, &mut self.targets, self.locals[local as usize].first_target as usize, cost);
         }
         Ok(())
     }
@@ -380,16 +422,17 @@ impl Automaton {
 
     #[inline]
     pub fn has_pending(&self) -> bool {
-        !self.pending.credit.is_empty()
+        self.pending.states > 0
     }
 
+    #[inline]
     pub fn has_pending_edges(&self, local: u32) -> bool {
-        self.has_pending() && self.pending.credit.contains_key(&local)
+        matches!(self.pending.credit.get(local as usize), Some(Some(_)))
     }
 
     #[inline]
     pub fn is_pending(&self, local: u32, event: Event) -> bool {
-        self.has_pending() && self.pending_target(local, event).is_some()
+        self.has_pending_edges(local) && self.pending_target(local, event).is_some()
     }
 
     fn pending_target(&self, local: u32, event: Event) -> Option<usize> {
@@ -400,10 +443,10 @@ impl Automaton {
 
     /// Counts some work against a local state's pending edges. True if it is now better to work them all out.
     pub fn charge(&mut self, local: u32, work: usize) -> bool {
-        self.pending.credit.get_mut(&local).is_some_and(|credit| {
-            *credit = credit.saturating_sub(work);
-            *credit == 0
-        })
+        let Some(Some(credit)) = self.pending.credit.get_mut(local as usize) else { return false };
+        let left = NonZeroU32::new((credit.get() as usize).saturating_sub(work) as u32);
+        *credit = left.unwrap_or(NonZeroU32::MIN);
+        left.is_none()
     }
 
     /// Works out the pending targets of a local state on some events, or else on all.
@@ -416,7 +459,7 @@ impl Automaton {
     ) -> Result<()> {
         let (mut offers, Local { term, first_target, .. }) = (take(&mut self.offers), &self.locals[local as usize]);
         let (term, targets) = (*term, *first_target as usize..*first_target as usize + self.edges(local).len());
-        offers.want(events);
+        offers.want_only(events);
         gauge.spend(targets.len())?;
         if let Some((id, state)) = as_machine(semantics, term) {
             let wants = |event| offers.wants(event) && self.is_pending(local, event);
@@ -424,7 +467,7 @@ impl Automaton {
                 Ok(found) => found,
                 Err(error) => return self.condemn(local, error),
             };
-            for (event, target) in found {
+            for (event, target) in found.into_iter().filter(|offer| offers.wants(offer.0)) {
                 if let Some((index, target)) = target.and_then(|it| Some((self.pending_target(local, event)?, it))) {
                     let target = self.number_in_machine(&mut semantics.store, event, (id, target));
                     self.settle_target(index, target);
@@ -444,7 +487,7 @@ impl Automaton {
         }
         self.charge(local, targets.len() * COST_OF_LISTING);
         if !targets.into_iter().any(|target| self.pending.has(target)) {
-            self.pending.credit.remove(&local);
+            self.pending.close(local);
         }
         self.offers = offers;
         Ok(())
@@ -457,8 +500,7 @@ impl Automaton {
     }
 
     fn record(&mut self, local: u32, mut edges: Vec<Edge>, undefined: Option<Call>) {
-        // They mostly come in a few sorted runs.
-        edges.sort_by_key(|edge| (edge.event.index() as u64) << u32::BITS | u64::from(edge.target));
+        sort(&mut edges);
         edges.dedup();
         let first = self.menu_events.len();
         self.menu_events.extend(edges.iter().map(|edge| edge.event));
@@ -472,28 +514,36 @@ impl Automaton {
         self.spare = edges;
     }
 
-    /// If `deferred` is given, it gets the events of a wide state that may be left pending, sorted.
-    fn term_edges(&mut self, semantics: &mut Semantics, term: Process, deferred: Option<&mut Vec<Event>>) -> Found {
-        let (state, mut offers) = (semantics.settle(term)?, take(&mut self.offers));
-        offers.want(deferred.is_some().then(Vec::new));
+    /// If it `may_defer`, some edges of a wide state are [`PENDING`].
+    fn term_edges(&mut self, semantics: &mut Semantics, local: u32, may_defer: bool) -> Found {
+        let term = self.locals[local as usize].term;
+        let (state, mut offers, mut edges) = (semantics.settle(term)?, take(&mut self.offers), take(&mut self.spare));
+        offers.want(may_defer.then(Vec::new));
         let mut undefined = semantics.fill_menu(state, &mut offers)?;
-        if let Some(deferred) = deferred {
-            let events = offers.offers().iter().map(|offer| offer.0).sorted();
-            let mut needed = Vec::new();
-            for (count, event) in events.dedup_with_count() {
-                let may_wait = count == 1 && event.is_ordinary() && offers.offers().len() >= WIDE;
-                if may_wait { deferred.push(event) } else { needed.push(event) }
+        if may_defer {
+            let mut needed = None;
+            if offers.offers().len() >= WIDE {
+                let for_now = |target| if target == Some(term) { local } else { PENDING };
+                edges.extend(offers.offers().iter().map(|&(event, target)| Edge { event, target: for_now(target) }));
+                needed = needed_now(&mut edges);
+                if needed.is_none() {
+                    self.offers = offers;
+                    return Ok((edges, undefined));
+                }
+                edges.clear();
             }
-            offers.want(Some(needed));
+            offers.want(needed);
             if offers.offers().iter().any(|&(event, target)| target.is_none() && offers.wants(event)) {
                 undefined = semantics.fill_menu(state, &mut offers)?;
             }
         }
-        let (mut edges, mut wasted) = (take(&mut self.spare), 0);
+        let mut wasted = 0;
         for &(event, target) in offers.offers() {
-            if let Some(target) = target.filter(|_| offers.wants(event)) {
-                edges.push(Edge { event, target: self.number_target(semantics, target, &mut wasted)? });
-            }
+            let target = match target {
+                Some(target) if offers.wants(event) => self.number_target(semantics, target, &mut wasted)?,
+                _ => PENDING,
+            };
+            edges.push(Edge { event, target });
         }
         self.offers = offers;
         Ok((edges, undefined))
@@ -525,25 +575,27 @@ impl Automaton {
     fn machine_edges(
         &mut self,
         semantics: &mut Semantics,
+        local: u32,
         (id, state): (MachineId, u32),
-        deferred: Option<&mut Vec<Event>>,
+        may_defer: bool,
     ) -> Found {
         let (machine, store) = (semantics.store.machine(id).clone(), &mut semantics.store);
-        let wants_all = deferred.is_none();
-        let mut offers = machine.offers(store, state, &|_| wants_all)?;
-        if let Some(deferred) = deferred.filter(|_| offers.iter().any(|offer| offer.1.is_none())) {
-            let key = |event: Event, target: u64| (event.index() as u64) << (u32::BITS + 1) | target;
-            offers.sort_unstable_by_key(|&(event, target)| key(event, target.map_or(0, |it| u64::from(it) + 1)));
-            for alike in offers.chunk_by(|one, other| one.0 == other.0) {
-                deferred.extend(matches!(alike, [(event, None)] if event.is_ordinary()).then_some(alike[0].0));
-            }
-            if deferred.len() < offers.iter().filter(|offer| offer.1.is_none()).count() {
-                offers = machine.offers(store, state, &|event| deferred.binary_search(&event).is_err())?;
-            }
-        }
         let mut edges = take(&mut self.spare);
-        for (event, next) in offers {
-            edges.extend(next.map(|next| Edge { event, target: self.number_in_machine(store, event, (id, next)) }));
+        let mut list = |edges: &mut Vec<Edge>, wants: &dyn Fn(Event) -> bool| {
+            edges.clear();
+            for (event, next) in machine.offers(store, state, wants)? {
+                let target = match next {
+                    None => PENDING,
+                    Some(next) if next == state && event != Event::TICK => local,
+                    Some(next) => self.number_in_machine(store, event, (id, next)),
+                };
+                edges.push(Edge { event, target });
+            }
+            Ok::<_, Error>(())
+        };
+        list(&mut edges, &|_| !may_defer)?;
+        if may_defer && let Some(needed) = needed_now(&mut edges) {
+            list(&mut edges, &|event| needed.binary_search(&event).is_ok())?;
         }
         Ok((edges, None))
     }
