@@ -108,9 +108,6 @@ impl Evaluator<'_> {
             {
                 self.union_of_items(items, statements, scope).map(Value::Set)
             }
-            (Builtin::Member, [value, set]) => {
-                self.member(&*self.operand(value, scope)?, &*self.operand(set, scope)?).map(Value::Bool)
-            }
             (_, [only]) => apply(std::slice::from_ref(&*self.operand(only, scope)?)),
             (_, [first, second]) => apply(&[self.evaluate(first, scope)?, self.evaluate(second, scope)?]),
             _ => apply(&arguments.iter().map(|argument| self.evaluate(argument, scope)).collect::<Result<Vec<_>>>()?),

@@ -1,6 +1,7 @@
 //! CSPM's `==`, and its partial orders: subset, prefix, submap, and dictionary order on tuples.
 
 use super::Evaluator;
+use super::normal::is_worked_out;
 use crate::cspm::syntax::Binary;
 use crate::cspm::value::Value;
 use crate::source::{Result, deeper};
@@ -19,6 +20,7 @@ impl Evaluator<'_> {
 
     pub(super) fn equal(&self, a: &Value, b: &Value) -> Result<bool> {
         match (self.force(a)?, self.force(b)?) {
+            (a, b) if is_worked_out(a) && is_worked_out(b) => Ok(a == b),
             (Value::Tuple(a), Value::Tuple(b)) => Ok(self.first_difference(a, b)?.is_none()),
             (a @ Value::Cons(_), b @ Value::Cons(_)) => match self.after_prefix(a, b)? {
                 Some(rest) => Ok(self.first_cell(rest)?.is_none()),

@@ -1,5 +1,6 @@
 //! Sets and sequences written out or drawn from generators, and the statements that replicated operators share.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
@@ -89,7 +90,9 @@ impl Evaluator<'_> {
         let candidates = match &values {
             Value::Set(set) => {
                 let members = self.members(set).at(source.span)?;
-                self.with_key(members, pattern, run.statements.get(position + 1), scope).unwrap_or(members)
+                let next = run.statements.get(position + 1);
+                (self.with_head(members, pattern).or_else(|| self.with_key(members, pattern, next, scope)))
+                    .unwrap_or(members)
             }
             sequence => {
                 elements = self.elements(sequence).at(source.span)?;
@@ -104,6 +107,14 @@ impl Evaluator<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The only members that a pattern like `Sq.parts` can match.
+    fn with_head<'v>(&self, members: &'v [Value], pattern: &Pattern) -> Option<&'v [Value]> {
+        let PatternKind::Dot(parts) = &pattern.kind else { return None };
+        let PatternKind::Name(Binder::Constructor(symbol)) = parts[0].kind else { return None };
+        let head = self.constructor(symbol);
+        Some(run_where(members, |member| member.atoms()[0].cmp(&head)))
     }
 
     /// The only members that can pass, if a generator and the next statement are like `(k, v) <- members, k == key`. That
@@ -126,8 +137,7 @@ impl Evaluator<'_> {
             return None;
         }
         let order = |member: &Value| if let Value::Tuple(parts) = member { parts[0].cmp(key) } else { member.cmp(key) };
-        let rest = &members[members.partition_point(|member| order(member).is_lt())..];
-        Some(&rest[..rest.iter().take_while(|member| order(member).is_eq()).count()])
+        Some(run_where(members, order))
     }
 
     pub(super) fn collection(
@@ -255,6 +265,12 @@ impl Evaluator<'_> {
             Items::Range { from, to } => self.bounds(from, to.as_ref(), scope).map(|(from, to)| count(from, to))?,
         }))
     }
+}
+
+/// The members that are neither too small nor too great.
+fn run_where(members: &[Value], order: impl Fn(&Value) -> Ordering) -> &[Value] {
+    let rest = &members[members.partition_point(|member| order(member).is_lt())..];
+    &rest[..rest.partition_point(|member| order(member).is_eq())]
 }
 
 fn comprehension_parts(expr: &Expr) -> (&Items, &[Statement]) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::{Evaluator, Locate, fault};
-use crate::cspm::names::{DefinitionKind, Expr, ExprKind, Reference};
+use crate::cspm::names::{Builtin, DefinitionKind, Expr, ExprKind, Reference};
 use crate::cspm::syntax::{Binary, Literal, Unary};
 use crate::cspm::value::{Binding, Map, Scope, Set, Value, Work};
 use crate::source::{Result, deeper};
@@ -137,7 +137,21 @@ impl Evaluator<'_> {
     }
 
     pub fn evaluate_truth(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<bool> {
-        self.truth(&*self.operand(expr, scope)?).at(expr.span)
+        let truth = match &expr.kind {
+            ExprKind::Binary(operator, left, right) if !is_arithmetic(*operator) => {
+                self.fuel().spend(1).and_then(|()| deeper(|| self.test(*operator, left, right, scope)))
+            }
+            ExprKind::Unary(Unary::Not, operand) => deeper(|| self.evaluate_truth(operand, scope)).map(|truth| !truth),
+            ExprKind::Apply { function, arguments }
+                if let (ExprKind::Name(Reference::Builtin(Builtin::Member)), [value, set], [_, ..]) =
+                    (&function.kind, &arguments[..], &expr.facts.free[..]) =>
+            {
+                self.fuel().spend(1)?;
+                self.member(&*self.operand(value, scope)?, &*self.operand(set, scope)?)
+            }
+            _ => self.truth(&*self.operand(expr, scope)?),
+        };
+        truth.at(expr.span)
     }
 
     pub(super) fn evaluate_integer(&self, expr: &Rc<Expr>, scope: &Scope) -> Result<i64> {
@@ -199,16 +213,24 @@ impl Evaluator<'_> {
     }
 
     fn binary(&self, operator: Binary, left: &Rc<Expr>, right: &Rc<Expr>, scope: &Scope) -> Result<Value> {
-        let truth = match operator {
-            Binary::And => self.evaluate_truth(left, scope)? && self.evaluate_truth(right, scope)?,
-            Binary::Or => self.evaluate_truth(left, scope)? || self.evaluate_truth(right, scope)?,
-            Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide | Binary::Modulo => {
-                return checked(operator, self.evaluate_integer(left, scope)?, self.evaluate_integer(right, scope)?);
-            }
-            _ => self.compare(operator, &*self.operand(left, scope)?, &*self.operand(right, scope)?)?,
-        };
-        Ok(Value::Bool(truth))
+        if is_arithmetic(operator) {
+            checked(operator, self.evaluate_integer(left, scope)?, self.evaluate_integer(right, scope)?)
+        } else {
+            self.test(operator, left, right, scope).map(Value::Bool)
+        }
     }
+
+    fn test(&self, operator: Binary, left: &Rc<Expr>, right: &Rc<Expr>, scope: &Scope) -> Result<bool> {
+        match operator {
+            Binary::And => Ok(self.evaluate_truth(left, scope)? && self.evaluate_truth(right, scope)?),
+            Binary::Or => Ok(self.evaluate_truth(left, scope)? || self.evaluate_truth(right, scope)?),
+            _ => self.compare(operator, &*self.operand(left, scope)?, &*self.operand(right, scope)?),
+        }
+    }
+}
+
+fn is_arithmetic(operator: Binary) -> bool {
+    matches!(operator, Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide | Binary::Modulo)
 }
 
 #[inline]

@@ -80,6 +80,7 @@ impl Writer {
 
     fn call(&mut self) -> String {
         match self.rng.usize(..4 + 2 * self.processes.len()) {
+            0 if self.rng.bool() => ["P(x, s)", "Q(x)(s)"][self.rng.usize(..2)].to_owned(),
             0 | 1 => format!("P({}, {})", self.number(1), self.set(1)),
             2 => format!("Q({})({})", self.number(1), self.set(1)),
             3 => format!("Cases({}, {})", self.number(1), self.set(1)),
@@ -209,13 +210,19 @@ fn sets_as_masks_agree_with_the_evaluator() {
 /// The memory is too large to be surveyed, and wide enough for its edges to be left pending.
 #[test]
 fn pending_edges_give_the_states_and_transitions_of_the_rules() {
-    for seed in 0..4 {
+    for seed in 0..6 {
         let rng = &mut Rng::with_seed(seed);
         let (stride, other, choices) = (rng.u32(1..5), rng.u32(..3), ["0", "0, 1", "0, 1, 2"][rng.usize(..3)]);
+        // Some events have two edges, one of which may be a loop; or else some states are narrow.
+        let (wide, more) = match seed / 2 {
+            0 => ("true", format!("wr.1.{other} -> Mem(y, x)")),
+            1 => ("true", format!("wr.1.{other} -> Mem(x, y)")),
+            _ => ("(x + y) % 5 != 3", "wr.0.0 -> Mem(0, (y + 1) % 16)".to_owned()),
+        };
         let mut script = load(&format!(
             "channel rd, wr, put : {{0, 1}}.{{0..15}}
-             Mem(x, y) = rd.0!x -> Mem(x, y) [] rd.1!y -> Mem(x, y) [] wr.0?v -> Mem(v, y) [] wr.1?v -> Mem(x, v)
-                 [] wr.1.{other} -> Mem(y, x)
+             Mem(x, y) = rd.0!x -> Mem(x, y) [] rd.1!y -> Mem(x, y)
+                 [] (if {wide} then wr.0?v -> Mem(v, y) [] wr.1?v -> Mem(x, v) else STOP) [] {more}
              User = rd.0?s -> put.0!((s + {stride}) % 16) -> (s < 3 & put.1$d:{{{choices}}} -> User [] put.1!s -> User)
              System = (User [| {{| rd, put |}} |] Mem(0, 0)[[wr <- put]]) \\ {{| rd |}}
              Bare = (User[[put <- wr]] [| {{| rd, wr |}} |] Mem(0, 0)) \\ {{| rd |}}"

@@ -84,3 +84,17 @@ fn listed_sets_agree_with_a_plain_model() {
     }
     assert!(members > 1000, "only {members} members");
 }
+
+#[test]
+fn a_pattern_draws_just_the_members_with_its_constructor() {
+    let mut script = load(
+        "datatype T = A | B.{0..2} | C | D.{0, 1}.{0, 1} | E.{3}
+         S = diff(T, {B.1, E.3})",
+    );
+    script.values(&[
+        ("{x | B.x <- S}", "{0, 2}"),
+        ("{(x, y) | D.x.y <- S, x != y}", "{(0, 1), (1, 0)}"),
+        ("{x | E.x <- S}", "{}"),
+        ("{x | E.x <- T}", "{3}"),
+    ]);
+}

@@ -324,7 +324,7 @@ impl Evaluator<'_> {
     fn run_row(&self, rows: &RefCell<Rows>, number: u32, menu: &mut Menu) -> Result<bool> {
         rows.borrow_mut().make_room(&self.script.budget)?;
         let (head, words) = (rows.borrow().head(number), rows.borrow().words(number));
-        self.run(&self.script.keys.head(head), words, menu)
+        self.run((&self.script.keys.head(head), number), words, menu)
     }
 
     /// A process that starts only after a step, so that a fault in it must not be met before then.

@@ -59,6 +59,8 @@ struct Compiler<'c, 'a> {
     evaluator: &'c Evaluator<'a>,
     /// A scope that the definition has been met in. Any other has the same symbols, of the same kinds.
     home: &'c Scope,
+    /// The definition, if the first registers are its arguments.
+    own: Option<Symbol>,
     levels: Vec<Level>,
     registers: FxHashMap<Symbol, Register>,
     register_count: usize,
@@ -69,12 +71,12 @@ impl Evaluator<'_> {
     pub(super) fn routine(
         &self,
         body: &Rc<Expr>,
-        parameters: impl FnOnce() -> Vec<Symbol>,
+        (own, parameters): (Option<Symbol>, impl FnOnce() -> Vec<Symbol>),
         home: &Scope,
     ) -> Option<Rc<Routine>> {
         let compile = || {
             let (levels, registers, register_count, definitions) = Default::default();
-            let mut compiler = Compiler { evaluator: self, home, levels, registers, register_count, definitions };
+            let mut compiler = Compiler { evaluator: self, home, own, levels, registers, register_count, definitions };
             let level = compiler.bind(None, parameters());
             let body = compiler.choice(body, Place { level, depth: 0 });
             let (levels, registers) = (compiler.levels, compiler.register_count);
@@ -189,7 +191,9 @@ impl Compiler<'_, '_> {
     fn next(&mut self, expr: &Rc<Expr>, place: Place) -> Next {
         let form = match &expr.kind {
             _ if place.depth > MAX_DEPTH || expr.facts.timing.is_some() => None,
-            ExprKind::Apply { .. } | ExprKind::Name(_) => self.callee(expr, place).map(Form::Call),
+            ExprKind::Apply { .. } | ExprKind::Name(_) => {
+                self.callee(expr, place).map(|it| if self.is_again(&it) { Form::Again } else { Form::Call(it) })
+            }
             ExprKind::Prefix { fields, .. } if fields.iter().all(|field| chooser(field).is_none()) => {
                 Some(Form::Step(self.step(expr, place).0.into()))
             }
@@ -201,6 +205,13 @@ impl Compiler<'_, '_> {
         };
         let form = form.unwrap_or_else(|| Form::Ask(self.question(Vec::new(), &expr.facts.free, place)));
         Next { expr: expr.clone(), level: place.level, form }
+    }
+
+    fn is_again(&self, callee: &Callee) -> bool {
+        let is_same =
+            |(position, argument): (usize, &Datum)| matches!(argument, Datum::Register(it) if *it == position);
+        matches!(applied(&callee.call).0.kind, ExprKind::Name(name) if name.symbol() == self.own)
+            && callee.arguments.iter().enumerate().all(is_same)
     }
 
     fn closure(&self, expr: &Expr, place: Place) -> Form {

@@ -3,6 +3,7 @@
 //! A process over sets has far more pairs of them than it has sets.
 
 use std::mem::{Discriminant, discriminant};
+use std::num::NonZeroU32;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -11,30 +12,44 @@ use crate::cspm::eval::words::{Word, Words, position};
 use crate::cspm::names::Builtin;
 use crate::cspm::value::{Shape, Type, Value};
 
-/// A bit for each member, by its position in a *family*: the first 64 values of one kind that have been met.
+/// The low bits number a *family*: the first few values of one kind that have been met. Each of the others stands for
+/// one of those.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Mask {
-    family: u32,
-    bits: u64,
-}
+pub struct Mask(u64);
 
-const EMPTY: Mask = Mask { family: 0, bits: 0 };
+const FAMILY_BITS: u32 = 4;
+const FAMILY: u64 = (1 << FAMILY_BITS) - 1;
+const MEMBERS: usize = (u64::BITS - FAMILY_BITS) as usize;
+/// Masks with no member past this one index a table.
+const DIRECT_MEMBERS: u32 = 16;
+
+const EMPTY: Mask = Mask(0);
+/// These two are of the last family, which is never used.
+const UNKNOWN: Mask = Mask(FAMILY);
+const NONE: Mask = Mask(u64::MAX);
 
 type Kind = (Discriminant<Value>, Option<Type>);
-
-#[derive(Clone, Copy)]
-enum Entry {
-    Unknown,
-    Unmasked,
-    Masked(Mask),
-}
 
 #[derive(Default)]
 pub struct Masks {
     families: IndexMap<Kind, IndexSet<Value, FxBuildHasher>, FxBuildHasher>,
     /// By the position of a word.
-    entries: Vec<Entry>,
+    of_words: Vec<Mask>,
+    /// By family, and then by members.
+    direct_results: [Vec<Option<NonZeroU32>>; 1 << FAMILY_BITS],
     results: FxHashMap<Mask, Word>,
+}
+
+impl Mask {
+    #[inline]
+    fn family(self) -> usize {
+        (self.0 & FAMILY) as usize
+    }
+
+    #[inline]
+    fn direct_index(self) -> Option<usize> {
+        (self.0 >> (FAMILY_BITS + DIRECT_MEMBERS) == 0).then_some(self.0 as usize >> FAMILY_BITS)
+    }
 }
 
 impl Masks {
@@ -45,54 +60,64 @@ impl Masks {
             return None;
         }
         let (a, b) = (self.of(words, a)?, self.of(words, b)?);
-        let family = if a == EMPTY { b.family } else { (b == EMPTY || a.family == b.family).then_some(a.family)? };
         let bits = match function {
-            Builtin::Union => a.bits | b.bits,
-            Builtin::Inter => a.bits & b.bits,
-            _ => a.bits & !b.bits,
+            _ if a.family() != b.family() && a != EMPTY && b != EMPTY => return None,
+            Builtin::Union => a.0 | b.0,
+            Builtin::Inter => a.0 & b.0,
+            _ => a.0 & (!b.0 | FAMILY),
         };
-        Some(Mask { family, bits })
+        Some(Mask(bits))
     }
 
     #[inline]
     pub fn result(&self, mask: Mask) -> Option<Word> {
-        self.results.get(&mask).copied()
-    }
-
-    pub fn remember(&mut self, mask: Mask, result: Word) {
-        self.results.insert(mask, result);
-    }
-
-    #[inline]
-    fn of(&mut self, words: &Words, word: Word) -> Option<Mask> {
-        let position = position(word)?;
-        match self.entries.get(position) {
-            Some(&Entry::Masked(mask)) => Some(mask),
-            Some(Entry::Unmasked) => None,
-            _ => {
-                let mask = self.make(&words.value(word));
-                self.entries.resize(self.entries.len().max(position + 1), Entry::Unknown);
-                self.entries[position] = mask.map_or(Entry::Unmasked, Entry::Masked);
-                mask
-            }
+        match mask.direct_index() {
+            Some(index) => self.direct_results[mask.family()].get(index)?.map(Word::from),
+            None => self.results.get(&mask).copied(),
         }
     }
 
+    pub fn remember(&mut self, mask: Mask, result: Word) {
+        if let Some(index) = mask.direct_index() {
+            let results = &mut self.direct_results[mask.family()];
+            results.resize(results.len().max(index + 1), None);
+            results[index] = NonZeroU32::new(result);
+        } else {
+            self.results.insert(mask, result);
+        }
+    }
+
+    #[inline(always)]
+    fn of(&mut self, words: &Words, word: Word) -> Option<Mask> {
+        let position = position(word)?;
+        let mask = match self.of_words.get(position) {
+            None | Some(&UNKNOWN) => self.learn(position, &words.value(word)),
+            Some(&known) => known,
+        };
+        (mask != NONE).then_some(mask)
+    }
+
+    #[cold]
+    fn learn(&mut self, position: usize, set: &Value) -> Mask {
+        self.of_words.resize(self.of_words.len().max(position + 1), UNKNOWN);
+        self.of_words[position] = self.make(set).unwrap_or(NONE);
+        self.of_words[position]
+    }
+
     fn make(&mut self, set: &Value) -> Option<Mask> {
-        const BITS: usize = u64::BITS as usize;
         let Value::Set(set) = set else { return None };
         let Shape::Listed(members) = set.shape() else { return None };
-        if members.len() > BITS {
+        if members.len() > MEMBERS {
             return None;
         }
         let Some(first) = members.first().map(|first| &first.atoms()[0]) else { return Some(EMPTY) };
         let datatype = if let Value::Constructor(constructor) = first { Some(constructor.yields) } else { None };
         let entry = self.families.entry((discriminant(first), datatype));
-        let (family, values, mut bits) = (entry.index() as u32, entry.or_default(), 0);
+        let (family, values, mut bits) = (entry.index() as u64, entry.or_default(), 0);
         for member in members.iter() {
             let known = values.get_index_of(member);
-            bits |= 1 << known.or_else(|| (values.len() < BITS).then(|| values.insert_full(member.clone()).0))?;
+            bits |= 1 << known.or_else(|| (values.len() < MEMBERS).then(|| values.insert_full(member.clone()).0))?;
         }
-        Some(Mask { family, bits })
+        (family < FAMILY).then_some(Mask(bits << FAMILY_BITS | family))
     }
 }

@@ -134,9 +134,14 @@ struct Next {
 
 #[repr(u8)]
 enum Form {
+    /// The very call that the routine is being run for.
+    Again,
     Call(Callee),
     Step(Box<Step>),
     If(Datum, Box<[Next; 2]>),
-    Closure { head: Question, variables: Box<[Datum]> },
+    Closure {
+        head: Question,
+        variables: Box<[Datum]>,
+    },
     Ask(Question),
 }

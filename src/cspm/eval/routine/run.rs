@@ -12,7 +12,7 @@ use crate::cspm::eval::words::{TRUE, Word, is_normal, natural, truth_word};
 use crate::cspm::names::{Builtin, Clause, DefinitionKind, Expr, ExprKind, Pattern, Statement, Symbol};
 use crate::cspm::syntax::Binary;
 use crate::cspm::value::{Scope, Value};
-use crate::process::{Event, Menu, Process};
+use crate::process::{Call, Event, Menu, Process};
 use crate::source::{Error, Limit, Result};
 
 pub type Registers = SmallVec<[Word; 16]>;
@@ -24,6 +24,8 @@ struct Run<'r, 'a> {
     evaluator: &'r Evaluator<'a>,
     routine: &'r Routine,
     head: &'r Head,
+    /// The number of the call or the closure.
+    row: u32,
     home: &'r Scope,
     registers: &'r mut [Word],
     /// The scope of each level, if it has been built since the level was last entered.
@@ -60,6 +62,14 @@ fn on_naturals(operator: Binary, left: Word, right: Word) -> Option<Word> {
     }
 }
 
+impl Step {
+    /// If not, the event has been dealt with. A loop costs nothing to follow, and saves being asked about later.
+    #[inline(always)]
+    fn is_worth_following(&self, event: Event, menu: &mut Menu) -> bool {
+        matches!(self.next.form, Form::Again) || menu.wants_else_offers(event)
+    }
+}
+
 fn variables(clause: &Clause) -> Vec<Symbol> {
     clause.parameters.iter().flatten().flat_map(Pattern::variables).collect()
 }
@@ -67,27 +77,33 @@ fn variables(clause: &Clause) -> Vec<Symbol> {
 impl Evaluator<'_> {
     /// Fills in the menu of a call or a closure, unless it has no routine.
     #[inline]
-    pub(in crate::cspm::eval) fn run(&self, head: &Head, mut words: Registers, menu: &mut Menu) -> Result<bool> {
+    pub(in crate::cspm::eval) fn run(
+        &self,
+        (head, row): (&Head, u32),
+        mut words: Registers,
+        menu: &mut Menu,
+    ) -> Result<bool> {
         let found;
         let (routine, home) = match &head.target {
             Target::Defined(definition, home) => match &definition.kind {
-                DefinitionKind::Value { body, .. } => {
-                    (head.routine.get_or_init(|| self.routine(body, Vec::new, home)), home)
+                DefinitionKind::Value { name, body, .. } => {
+                    (head.routine.get_or_init(|| self.routine(body, (Some(*name), Vec::new), home)), home)
                 }
-                DefinitionKind::Function { clauses, .. } if head.takes_arguments_whole => {
-                    (head.routine.get_or_init(|| self.routine(&clauses[0].body, || variables(&clauses[0]), home)), home)
+                DefinitionKind::Function { name, clauses, .. } if head.takes_arguments_whole => {
+                    let parameters = (Some(*name), || variables(&clauses[0]));
+                    (head.routine.get_or_init(|| self.routine(&clauses[0].body, parameters, home)), home)
                 }
                 _ => {
                     let (clause, scope) = self.matching_clause(definition, home, &self.words().values(&words))?;
                     let variables = variables(clause);
                     words.clear();
                     self.add_words(&variables, &scope, &mut words)?;
-                    found = self.routine(&clause.body, || variables, home);
+                    found = self.routine(&clause.body, (None, || variables), home);
                     (&found, home)
                 }
             },
             Target::Closure(expr, home) => {
-                (head.routine.get_or_init(|| self.routine(expr, || head.variables.to_vec(), home)), home)
+                (head.routine.get_or_init(|| self.routine(expr, (None, || head.variables.to_vec()), home)), home)
             }
             Target::TimedPrefix(..) | Target::Builtin(_) => return Ok(false),
         };
@@ -100,7 +116,8 @@ impl Evaluator<'_> {
         let waiting = &mut *self.script.routines.waiting.borrow_mut();
         waiting.rows.clear();
         waiting.offers.clear();
-        let mut run = Run { evaluator: self, routine, head, home, registers: &mut words, scopes: Vec::new(), waiting };
+        let mut run =
+            Run { evaluator: self, routine, head, row, home, registers: &mut words, scopes: Vec::new(), waiting };
         let outcome = run.choice(&routine.body, menu).map(|()| self.make_calls(run.waiting, menu));
         routine.is_retired.set(matches!(&outcome, Err(error @ Error::Limit(_)) if !error.is_from_budget()));
         outcome.map(|()| true)
@@ -173,7 +190,7 @@ impl<'r, 'a> Run<'r, 'a> {
     #[inline(always)]
     fn offer(&mut self, step: &Step, menu: &mut Menu) -> Result<()> {
         let event = self.event(step)?;
-        if menu.wants_else_offers(event) { self.offer_with_target(event, &step.next, menu) } else { Ok(()) }
+        if step.is_worth_following(event, menu) { self.offer_with_target(event, &step.next, menu) } else { Ok(()) }
     }
 
     /// A call waits to be made with the others.
@@ -215,7 +232,8 @@ impl<'r, 'a> Run<'r, 'a> {
             evaluator.add_table(&rows)
         })?;
         let mut rows = self.rows(rows, level)?;
-        while let Some(event) = self.bind_next(&mut rows, |event| menu.wants_else_offers(Event::numbered(event))) {
+        while let Some(event) = self.bind_next(&mut rows, |event| step.is_worth_following(Event::numbered(event), menu))
+        {
             self.offer_with_target(Event::numbered(event), &step.next, menu)?;
         }
         Ok(())
@@ -280,6 +298,7 @@ impl<'r, 'a> Run<'r, 'a> {
         let evaluator = self.evaluator;
         let fuel = evaluator.fuel();
         let made = match &next.form {
+            Form::Again => Some(evaluator.store().call(Call(self.row))),
             Form::Call(callee) => fuel.attempt(|| self.call(callee))?,
             Form::Step(step) => fuel.attempt(|| {
                 let (event, then) = (self.event(step)?, self.next(&step.next)?);
