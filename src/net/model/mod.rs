@@ -138,6 +138,8 @@ pub struct Net {
     pub regions: Vec<Region>,
     /// Whether only finitely many tokens can turn up, as in a symmetric net, so that it is worth any effort to unfold.
     pub has_finite_sorts: bool,
+    /// Whether it is a program in which no firing can fail. Such a program terminates only when nothing else can fire.
+    pub is_faultless: bool,
 }
 
 impl Net {

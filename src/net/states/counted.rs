@@ -5,7 +5,7 @@ use std::sync;
 
 use itertools::Itertools;
 
-use super::packing::{Group, Move, Packing, Relations, Role};
+use super::packing::{Move, Obstacle, Packing, Relations, Role};
 use crate::net::firing::unfold::{Arc, Unfolding};
 use crate::net::firing::{Firing, FiringRule, Marking, Seen, Token, overflow};
 use crate::net::model::{Copies, PlaceId};
@@ -306,11 +306,11 @@ impl Packing for Counted {
         self.net.rules.iter().map(|rule| Some(rule.seen)).collect()
     }
 
-    fn obstacles(&self, rule: u32, state: &[u64], groups: &mut Vec<Group>) {
+    fn obstacles(&self, rule: u32, state: &[u64], obstacles: &mut Vec<Obstacle>) {
         for arc in &self.net.rules[rule as usize].arcs {
             let tokens = self.fields[arc.place as usize].get(state);
             if !arc.allows(tokens) {
-                groups.push(if tokens < arc.least { Role::Adds } else { Role::Removes }.at(arc.place));
+                obstacles.push(if tokens < arc.least { Role::Adds } else { Role::Removes }.at(arc.place).into());
             }
         }
     }

@@ -178,15 +178,16 @@ impl Explorable for Explorer {
         let may_end = || system.packing.may_fail() || system.packing.labels(&rule).contains(&Some(Seen::Termination));
         let proviso = match minds_loops {
             true => Proviso::AllProgress,
-            false if !is_internal && may_end() => Proviso::SomeProgress,
+            false if !is_internal && !rule.net().is_faultless && may_end() => Proviso::SomeProgress,
             false => Proviso::None,
         };
         system.stubborn = (system.has_internal_steps || !is_internal).then(|| {
             let (places, relations) = system.packing.relations(&rule);
             Stubborn::new(places, &relations, Conditions { is_internal, proviso })
         });
-        self.symmetry = system.packing.use_symmetry(&rule)?;
-        Ok(system.stubborn.is_some())
+        drop(rule);
+        self.symmetry = self.net.use_symmetry()?;
+        Ok(self.net.system.stubborn.is_some())
     }
 
     fn prove(&mut self, property: Property, gauge: &Gauge) -> Result<Option<u64>> {

@@ -10,6 +10,7 @@ mod counters;
 mod dead_ends;
 mod explorer;
 mod growth;
+mod guards;
 mod loops;
 mod orbits;
 mod packed_net;

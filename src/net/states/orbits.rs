@@ -35,6 +35,30 @@ struct Form {
     unsettles: Vec<usize>,
     /// Values are ranked in the order in which they are met, but no renaming changes a rank.
     rank: u32,
+    movers: Movers,
+}
+
+/// The members of classes that hold a value or are named in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Movers {
+    None,
+    /// All its renamings are numbered as soon as it is.
+    One(Task),
+    Several,
+}
+
+/// The values of a marking's fields, and what they say about the tasks.
+pub struct Reading {
+    values: Values,
+    signatures: SmallVec<[u64; 32]>,
+    /// For each class, how many fields unsettle it.
+    unsettling: SmallVec<[u32; 4]>,
+}
+
+impl Reading {
+    pub fn values(&self) -> &[u32] {
+        &self.values
+    }
 }
 
 struct Slot {
@@ -54,6 +78,8 @@ pub struct Orbits {
     slots: Vec<Slot>,
     shapes: IndexSet<(PlaceId, String), FxBuildHasher>,
     ranks: IndexSet<(u32, Vec<(u32, u32)>), FxBuildHasher>,
+    /// By rank and task, the field and the value of each form with one mover.
+    copies: Vec<Vec<Option<(u32, u32)>>>,
 }
 
 impl Orbits {
@@ -69,7 +95,7 @@ impl Orbits {
             values: FxHashMap::default(),
         });
         let (slots, shapes, ranks) = (slots.collect(), IndexSet::default(), IndexSet::default());
-        Orbits { symmetry, leaders, slot_of: slot_of.to_vec(), slots, shapes, ranks }
+        Orbits { symmetry, leaders, slot_of: slot_of.to_vec(), slots, shapes, ranks, copies: Vec::new() }
     }
 
     /// How many of a field's values have been [added](Orbits::add).
@@ -77,9 +103,9 @@ impl Orbits {
         self.slots[slot].forms.len()
     }
 
-    /// Takes in the next value of a field.
-    pub fn add(&mut self, slot: usize, contents: &Marking, tokens: &Tokens) {
-        let Orbits { symmetry, leaders, shapes, ranks, .. } = self;
+    /// Takes in the next value of a field, and gives the renamings of it that must be added too.
+    pub fn add(&mut self, slot: usize, contents: &Marking, tokens: &Tokens) -> Vec<Renaming> {
+        let Orbits { symmetry, leaders, shapes, ranks, copies, .. } = self;
         let Slot { owner, role, forms, values, .. } = &mut self.slots[slot];
         let (mut entries, mut marks) = (Vec::new(), Vec::new());
         for copies in contents {
@@ -98,23 +124,76 @@ impl Orbits {
         let unsettles = classes.positions(|it| contents.iter().any(|held| it.unsettled.contains(&held.token.place)));
         let rank = ranks.insert_full((*role, entries.iter().map(|entry| (entry.shape, entry.count)).collect())).0;
         values.insert(entries.clone(), forms.len() as u32);
-        forms.push(Form { entries, marks, unsettles: unsettles.collect(), rank: rank as u32 });
+        let class_of = |task: &Task| symmetry.classes.iter().find(|class| class.members.contains(task));
+        let mentioned = owner.iter().chain(entries.iter().flat_map(|entry| &entry.names));
+        let movers =
+            match mentioned.filter_map(|task| Some((*task, class_of(task)?))).unique_by(|it| it.0).at_most_one() {
+                Ok(None) => Movers::None,
+                Ok(Some((task, _))) => Movers::One(task),
+                Err(_) => Movers::Several,
+            };
+        forms.push(Form { entries, marks, unsettles: unsettles.collect(), rank: rank as u32, movers });
+        let Movers::One(task) = movers else { return Vec::new() };
+        copies.resize(ranks.len(), Vec::new());
+        let is_first = copies[rank].is_empty();
+        copies[rank].resize(leaders.len(), None);
+        copies[rank][task as usize] = Some((slot as u32, forms.len() as u32 - 1));
+        let others =
+            class_of(&task).into_iter().flat_map(|class| &class.members).filter(|&&other| is_first && other != task);
+        let swap = |&other: &Task| {
+            let mut swap = symmetry.identity();
+            swap.swap(task.into(), other.into());
+            swap
+        };
+        others.map(swap).collect()
+    }
+
+    /// Whether every renaming of a field's value is sure to have a number.
+    #[inline]
+    pub fn is_closed(&self, slot: usize, value: u32) -> bool {
+        self.slots[slot].forms[value as usize].movers != Movers::Several
+    }
+
+    pub fn read(&self, values: Values) -> Reading {
+        let (signatures, unsettling) = (smallvec![0; self.leaders.len()], smallvec![0; self.symmetry.classes.len()]);
+        let mut reading = Reading { values, signatures, unsettling };
+        (0..self.slots.len()).for_each(|slot| self.count(&mut reading, slot, 1));
+        reading
+    }
+
+    /// The reading once some fields have new values.
+    #[inline]
+    pub fn changed(&self, reading: &Reading, changes: &[(u32, u32)]) -> Reading {
+        let mut reading = Reading {
+            values: SmallVec::from_slice(&reading.values),
+            signatures: SmallVec::from_slice(&reading.signatures),
+            unsettling: SmallVec::from_slice(&reading.unsettling),
+        };
+        for &(slot, value) in changes {
+            self.count(&mut reading, slot as usize, -1);
+            reading.values[slot as usize] = value;
+            self.count(&mut reading, slot as usize, 1);
+        }
+        reading
+    }
+
+    #[inline(always)]
+    fn count(&self, reading: &mut Reading, slot: usize, sign: i32) {
+        let form = &self.slots[slot].forms[reading.values[slot] as usize];
+        for &class in &form.unsettles {
+            reading.unsettling[class] = reading.unsettling[class].wrapping_add_signed(sign);
+        }
+        for &(task, mark) in &form.marks {
+            let signature = &mut reading.signatures[task as usize];
+            *signature = signature.wrapping_add(mark.wrapping_mul(sign as u64));
+        }
     }
 
     /// What turns a marking into its representative, unless it is one.
-    pub fn renaming(&self, values: &[u32]) -> Option<Renaming> {
-        let mut signatures: SmallVec<[u64; 32]> = smallvec![0; self.leaders.len()];
-        let mut unsettled = SmallVec::<[usize; 4]>::new();
-        for (slot, &value) in self.slots.iter().zip(values) {
-            let form = &slot.forms[value as usize];
-            unsettled.extend(form.unsettles.iter().copied());
-            for &(task, mark) in &form.marks {
-                signatures[task as usize] = signatures[task as usize].wrapping_add(mark);
-            }
-        }
+    pub fn renaming(&self, Reading { signatures, unsettling, .. }: &Reading) -> Option<Renaming> {
         let (signature, mut renaming) = (|task: &Task| signatures[*task as usize], None);
-        for (index, class) in self.symmetry.classes.iter().enumerate() {
-            if !unsettled.contains(&index) && !class.members.iter().is_sorted_by_key(signature) {
+        for (class, &unsettling) in self.symmetry.classes.iter().zip(unsettling) {
+            if unsettling == 0 && !class.members.iter().is_sorted_by_key(signature) {
                 let (mut order, renaming) =
                     (Renaming::from_slice(&class.members), renaming.get_or_insert_with(|| self.symmetry.identity()));
                 order.sort_by_key(signature);
@@ -129,24 +208,32 @@ impl Orbits {
         self.slot_of[self.symmetry.place(self.slots[slot].place, renaming).index()] as usize
     }
 
-    /// Fails with a field whose renamed contents have no number yet.
-    pub fn rename(&self, values: &[u32], renaming: &[Task]) -> Result<Values, usize> {
-        let (mut renamed, mut entries) = (Values::from_slice(values), SmallVec::<[Entry; 4]>::new());
+    /// Tells the fields that a renaming may change, and their new values. Fails with one whose renamed contents have no
+    /// number yet.
+    #[inline]
+    pub fn rename(&self, values: &[u32], renaming: &[Task], mut set: impl FnMut(usize, u32)) -> Result<(), usize> {
+        let moves = |task: Task| renaming[task as usize] != task;
         for (index, (slot, &value)) in self.slots.iter().zip(values).enumerate() {
-            let (form, moves) = (&slot.forms[value as usize], |task: Task| renaming[task as usize] != task);
-            if !slot.owner.is_some_and(moves) && !form.marks.iter().any(|&(task, _)| moves(task)) {
-                continue;
+            let form = &slot.forms[value as usize];
+            match form.movers {
+                Movers::One(task) if moves(task) => {
+                    let copy = self.copies[form.rank as usize][renaming[task as usize] as usize];
+                    copy.map(|(image, value)| set(image as usize, value)).ok_or(index)?;
+                }
+                Movers::Several if form.marks.iter().any(|&(task, _)| moves(task)) => {
+                    let renamed = |entry: &Entry| Entry {
+                        names: entry.names.iter().map(|&task| renaming[task as usize]).collect(),
+                        ..*entry
+                    };
+                    let (mut entries, image) =
+                        (form.entries.iter().map(renamed).collect::<SmallVec<[_; 4]>>(), self.image(index, renaming));
+                    entries.sort_unstable();
+                    set(image, *self.slots[image].values.get(&entries[..]).ok_or(index)?);
+                }
+                _ => {}
             }
-            entries.clear();
-            entries.extend(form.entries.iter().map(|entry| Entry {
-                names: entry.names.iter().map(|&task| renaming[task as usize]).collect(),
-                ..*entry
-            }));
-            entries.sort_unstable();
-            let image = self.image(index, renaming);
-            renamed[image] = *self.slots[image].values.get(&entries[..]).ok_or(index)?;
         }
-        Ok(renamed)
+        Ok(())
     }
 
     /// Whether some changes, each of a field from one value to another, lead to a later marking in an order that no

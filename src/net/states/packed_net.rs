@@ -2,12 +2,14 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::counted::Counted;
 use super::packing::Packing;
 use super::system::System;
 use super::tabled::Tabled;
 use crate::net::firing::{FiringRule, Marking};
+use crate::net::symmetry::Symmetry;
 use crate::source::{Limit, Result};
 use crate::space::packed::{Demand, Layout};
 
@@ -58,6 +60,12 @@ impl PackedNet {
     pub fn values(&mut self, marking: &Marking) -> Vec<u32> {
         self.is_cramped = true;
         self.system.packing.values(marking)
+    }
+
+    /// Call [`PackedNet::fit`] before asking for any moves.
+    pub fn use_symmetry(&mut self) -> Result<Option<Arc<Symmetry>>> {
+        self.is_cramped = true;
+        self.system.packing.use_symmetry(&mut self.rule.borrow_mut())
     }
 
     /// If the layout had to change, returns the old one.

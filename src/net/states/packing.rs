@@ -51,6 +51,21 @@ impl Role {
     }
 }
 
+/// Some member of the group must fire before a disabled rule can.
+#[derive(Clone, Copy)]
+pub struct Obstacle {
+    pub group: Group,
+    /// It is only worth blaming if the set has the group already.
+    pub is_coarse: bool,
+}
+
+impl From<Group> for Obstacle {
+    #[inline]
+    fn from(group: Group) -> Obstacle {
+        Obstacle { group, is_coarse: false }
+    }
+}
+
 /// How one rule bears on the others.
 #[derive(Default)]
 pub struct Relations {
@@ -102,11 +117,11 @@ pub trait Packing: Sync {
     /// What is seen of each rule, if that is known to be always the same.
     fn labels(&self, rule: &FiringRule) -> Vec<Option<Seen>>;
 
-    /// For a disabled rule: groups, in each of which some member must fire before it can.
-    fn obstacles(&self, rule: u32, state: &[u64], groups: &mut Vec<Group>);
+    /// Adds those of a disabled rule.
+    fn obstacles(&self, rule: u32, state: &[u64], obstacles: &mut Vec<Obstacle>);
 
     /// If there are interchangeable tasks, each move leads from now on to a representative of its real target.
-    fn use_symmetry(&mut self, _rule: &FiringRule) -> Result<Option<Arc<Symmetry>>> {
+    fn use_symmetry(&mut self, _rule: &mut FiringRule) -> Result<Option<Arc<Symmetry>>> {
         Ok(None)
     }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::packing::{Group, Move, Packing, Relations, Role};
+use super::packing::{Group, Move, Obstacle, Packing, Relations, Role};
 
 /// What else a set must satisfy.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +71,7 @@ pub struct Scratch {
     roots: Vec<u32>,
     /// The position and the remaining edges of each vertex on the path.
     path: Vec<(u32, Range<u32>)>,
-    obstacles: Vec<Group>,
+    obstacles: Vec<Obstacle>,
     best: Vec<u32>,
 }
 
@@ -192,14 +192,20 @@ impl Stubborn {
             Some(rule) => {
                 scratch.obstacles.clear();
                 packing.obstacles(rule, state, &mut scratch.obstacles);
-                let cost = |&&Group(group): &&Group| match scratch.status(group) {
-                    Some(HARMLESS) => 0,
-                    Some(SPOILT) => usize::MAX,
-                    Some(_) => 1,
-                    None => 2 * self.successors[group as usize].len(),
-                };
-                let scapegoat = scratch.obstacles.iter().min_by_key(cost);
-                scapegoat.map_or_else(|| self.waits_for[rule as usize].clone(), |group| group.0..group.0 + 1)
+                let (mut least, mut edges) = (None, self.waits_for[rule as usize].clone());
+                for &Obstacle { group: Group(group), is_coarse } in &scratch.obstacles {
+                    let cost = match scratch.status(group) {
+                        Some(HARMLESS) => 0,
+                        Some(SPOILT) => usize::MAX,
+                        Some(_) => 1,
+                        None if is_coarse => usize::MAX - 1,
+                        None => 2 * self.successors[group as usize].len(),
+                    };
+                    if least.is_none_or(|least| cost < least) {
+                        (least, edges) = (Some(cost), group..group + 1);
+                    }
+                }
+                edges
             }
         };
         scratch.path.push((position, edges));

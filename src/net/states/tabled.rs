@@ -10,8 +10,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::orbits::{Orbits, Values};
-use super::packing::{Group, Move, Packing, Relations, Role};
+use super::guards::Guards;
+use super::orbits::{Orbits, Reading};
+use super::packing::{Group, Move, Obstacle, Packing, Relations, Role};
 use crate::net::firing::{Firing, FiringRule, Marking, Seen, Token};
 use crate::net::model::{Copies, Destroyed, InputCondition, Label, Net, PlaceId, Transition};
 use crate::net::symmetry::{Renaming, Symmetry};
@@ -51,6 +52,7 @@ pub struct Tabled {
     slot_of: Vec<u32>,
     fields: Vec<Field>,
     tables: Vec<Table>,
+    guards: Guards,
     /// For each place, the transitions that are tried only when it is marked; and the fields of those that have any.
     anchored: Vec<Vec<u32>>,
     anchor_slots: Vec<u32>,
@@ -96,6 +98,7 @@ impl Tabled {
             anchor_slots: anchor_slots.sorted().dedup().collect(),
             slot_of,
             tables,
+            guards: Guards::new(net),
             anchored,
             spontaneous,
             fields,
@@ -163,28 +166,38 @@ impl Tabled {
         &self.changes[self.effects[done.effect as usize].clone()]
     }
 
-    /// The real target of a move.
-    fn after(&self, state: &[u64], done: &Move) -> Values {
-        let mut values: Values = self.fields[..self.slots.len()].iter().map(|field| field.get(state)).collect();
-        self.changes(done).iter().for_each(|&(slot, value)| values[slot as usize] = value);
-        values
+    fn read(&self, orbits: &Orbits, state: &[u64]) -> Reading {
+        orbits.read(self.fields[..self.slots.len()].iter().map(|field| field.get(state)).collect())
     }
 
-    /// The representative of a move's target, or a field that has yet to be renamed for it.
-    fn representative(&self, orbits: &Orbits, state: &[u64], done: &Move) -> Result<Values, usize> {
-        let values = self.after(state, done);
-        match orbits.renaming(&values) {
-            Some(renaming) => orbits.rename(&values, &renaming),
-            None => Ok(values),
+    /// Whether all that the representatives of the moves' targets hold has a number.
+    fn can_rename(&self, orbits: &Orbits, state: &[u64], moves: &[Move]) -> bool {
+        let is_closed = |&(slot, value): &(u32, u32)| orbits.is_closed(slot as usize, value);
+        let mut held = (0..self.slots.len()).map(|slot| (slot as u32, self.fields[slot].get(state)));
+        if held.all(|it| is_closed(&it)) && moves.iter().flat_map(|done| self.changes(done)).all(is_closed) {
+            return true;
         }
+        let before = self.read(orbits, state);
+        moves.iter().map(|done| orbits.changed(&before, self.changes(done))).all(|after| {
+            orbits.renaming(&after).is_none_or(|renaming| orbits.rename(after.values(), &renaming, |_, _| {}).is_ok())
+        })
     }
 
-    /// Tells the orbits of the values that are new.
-    fn describe_contents(&mut self, rule: &FiringRule) {
-        let Some(orbits) = &mut self.orbits else { return };
-        for (index, slot) in self.slots.iter().enumerate() {
-            slot.contents[orbits.known(index)..].iter().for_each(|it| orbits.add(index, it, rule.tokens()));
+    /// Tells the orbits of the values that are new, and numbers the renamings that they ask for.
+    fn describe_contents(&mut self, rule: &mut FiringRule) -> Result<()> {
+        let Some(orbits) = &mut self.orbits else { return Ok(()) };
+        let mut pending =
+            (0..self.slots.len()).filter(|&slot| orbits.known(slot) < self.slots[slot].contents.len()).collect_vec();
+        while let Some(slot) = pending.pop() {
+            while let Some(contents) = self.slots[slot].contents.get_index(orbits.known(slot)).cloned() {
+                for renaming in orbits.add(slot, &contents, rule.tokens()) {
+                    let image = orbits.image(slot, &renaming);
+                    self.slots[image].number(&orbits.symmetry.marking(rule, &contents, &renaming)?);
+                    pending.push(image);
+                }
+            }
         }
+        Ok(())
     }
 
     /// Says again which of the moves from `first` on make progress, in a way that holds between representatives.
@@ -199,21 +212,29 @@ impl Tabled {
 
     /// Numbers all that the representatives of a state's successors hold.
     fn learn_representatives(&mut self, rule: &mut FiringRule, state: &[u64]) -> Result<()> {
-        let (Some(symmetry), mut moves) = (self.orbits.as_ref().map(|it| it.symmetry.clone()), Vec::new()) else {
+        let (Some(orbits), mut moves) = (&self.orbits, Vec::new()) else { return Ok(()) };
+        if self.moves(state, &mut moves) {
             return Ok(());
-        };
-        self.moves(state, &mut moves);
-        for done in &moves {
-            let (values, Some(renaming)) = (self.after(state, done), self.renaming(state, done)) else { continue };
+        }
+        let before = self.read(orbits, state);
+        let targets = moves.iter().map(|done| orbits.changed(&before, self.changes(done)));
+        for (renaming, after) in targets.filter_map(|after| Some((orbits.renaming(&after)?, after))).collect_vec() {
             while let Some(orbits) = &self.orbits
-                && let Err(slot) = orbits.rename(&values, &renaming)
+                && let Err(slot) = orbits.rename(after.values(), &renaming, |_, _| {})
             {
-                let contents = symmetry.marking(rule, &self.slots[slot].contents[values[slot] as usize], &renaming)?;
+                let contents = &self.slots[slot].contents[after.values()[slot] as usize];
+                let contents = orbits.symmetry.marking(rule, contents, &renaming)?;
                 self.slots[orbits.image(slot, &renaming)].number(&contents);
-                self.describe_contents(rule);
+                self.describe_contents(rule)?;
             }
         }
         Ok(())
+    }
+
+    /// Groups treat a guard as one more place, which is marked while it passes.
+    #[inline]
+    fn openers(&self, guard: u32) -> Group {
+        Role::Adds.at(self.slot_of.len() as u32 + guard)
     }
 
     fn relations_of(&self, net: &Net, transition: &Transition) -> Relations {
@@ -252,6 +273,7 @@ impl Tabled {
         }
         for arc in &transition.outputs {
             member_of.push(Role::Adds.at(arc.place.0));
+            member_of.extend(self.guards.opened_by(net, arc).map(|guard| self.openers(guard)));
             conflicts.push(Role::Fears.at(arc.place.0));
             add(arc.place, Some(total(&arc.created) as i64));
         }
@@ -332,23 +354,22 @@ impl Packing for Tabled {
             Some(row) => moves.extend_from_slice(&self.moves[table.rows[row as usize].clone()]),
             None => is_known = false,
         });
-        let can_rename = |orbits| moves.iter().all(|done| self.representative(orbits, state, done).is_ok());
-        is_known && self.orbits.as_ref().is_none_or(can_rename)
+        is_known && self.orbits.as_ref().is_none_or(|orbits| self.can_rename(orbits, state, moves))
     }
 
     fn apply(&self, state: &[u64], moves: &[Move], targets: &mut Vec<u64>) {
+        let before = self.orbits.as_ref().map(|orbits| (orbits, self.read(orbits, state)));
         for done in moves {
             let first = targets.len();
             targets.extend_from_slice(state);
             let target = &mut targets[first..];
-            match &self.orbits {
-                None => {
-                    self.changes(done).iter().for_each(|&(slot, value)| self.fields[slot as usize].set(target, value))
-                }
-                Some(orbits) => {
-                    let values = self.representative(orbits, state, done).expect("the move would not be known");
-                    self.fields.iter().zip(values).for_each(|(field, value)| field.set(target, value));
-                }
+            self.changes(done).iter().for_each(|&(slot, value)| self.fields[slot as usize].set(target, value));
+            if let Some((orbits, before)) = &before
+                && let after = orbits.changed(before, self.changes(done))
+                && let Some(renaming) = orbits.renaming(&after)
+            {
+                let set = |slot: usize, value| self.fields[slot].set(target, value);
+                orbits.rename(after.values(), &renaming, set).expect("the move would not be known");
             }
         }
     }
@@ -361,7 +382,7 @@ impl Packing for Tabled {
         for (index, key) in unknown.into_iter().sorted() {
             let first = self.moves.len();
             let fired = self.fire(rule, index, state);
-            self.describe_contents(rule);
+            self.describe_contents(rule)?;
             self.judge_progress(state, first);
             match (fired, &mut doubt) {
                 (Ok(()), _) => {}
@@ -378,10 +399,15 @@ impl Packing for Tabled {
             table.keys.number(&key);
             table.rows.push(first..self.moves.len());
         }
-        self.learn_representatives(rule, state)
+        self.learn_representatives(rule, state)?;
+        let held =
+            |place: PlaceId, value| self.slots[self.slot_of[place.index()] as usize].contents.get_index(value)?.first();
+        self.guards
+            .judge(rule.net(), |place, value| held(place, value).map(|copies| rule.tokens().value(copies.token)));
+        Ok(())
     }
 
-    fn use_symmetry(&mut self, rule: &FiringRule) -> Result<Option<Arc<Symmetry>>> {
+    fn use_symmetry(&mut self, rule: &mut FiringRule) -> Result<Option<Arc<Symmetry>>> {
         let (net, is_thread) = (rule.net(), |place: usize| self.slots[self.slot_of[place] as usize].is_thread);
         // Moves that are known already have been judged by another order.
         if self.orbits.is_none()
@@ -389,13 +415,14 @@ impl Packing for Tabled {
             && net.places.iter().positions(|place| place.thread.is_some()).all(is_thread)
         {
             self.orbits = Symmetry::find(net, rule.budget())?.map(|it| Orbits::new(Arc::new(it), &self.slot_of));
-            self.describe_contents(rule);
+            self.describe_contents(rule)?;
         }
         Ok(self.orbits.as_ref().map(|orbits| orbits.symmetry.clone()))
     }
 
     fn renaming(&self, state: &[u64], done: &Move) -> Option<Renaming> {
-        self.orbits.as_ref()?.renaming(&self.after(state, done))
+        let orbits = self.orbits.as_ref()?;
+        orbits.renaming(&orbits.changed(&self.read(orbits, state), self.changes(done)))
     }
 
     fn may_fail(&self) -> bool {
@@ -404,7 +431,10 @@ impl Packing for Tabled {
 
     fn relations(&self, rule: &FiringRule) -> (usize, Vec<Relations>) {
         let net = rule.net();
-        (net.places.len(), net.transitions.iter().map(|transition| self.relations_of(net, transition)).collect())
+        (
+            net.places.len() + self.guards.count(),
+            net.transitions.iter().map(|transition| self.relations_of(net, transition)).collect(),
+        )
     }
 
     fn labels(&self, rule: &FiringRule) -> Vec<Option<Seen>> {
@@ -416,9 +446,16 @@ impl Packing for Tabled {
         rule.net().transitions.iter().map(label).collect()
     }
 
-    fn obstacles(&self, rule: u32, state: &[u64], groups: &mut Vec<Group>) {
-        let empty =
-            self.tables[rule as usize].needed.iter().filter(|&&(slot, place)| self.marked(slot, state) != Some(place));
-        groups.extend(empty.map(|(_, place)| Role::Adds.at(place.0)));
+    fn obstacles(&self, rule: u32, state: &[u64], obstacles: &mut Vec<Obstacle>) {
+        for &(slot, place) in &self.tables[rule as usize].needed {
+            let marked = self.marked(slot, state);
+            if marked != Some(place) {
+                obstacles.push(Role::Adds.at(place.0).into());
+                // The thread must first leave the point where it is.
+                obstacles.extend(marked.map(|point| Obstacle { group: Role::Removes.at(point.0), is_coarse: true }));
+            }
+        }
+        let held = |place: PlaceId| self.fields[self.slot_of[place.index()] as usize].get(state);
+        self.guards.failing(rule, held).for_each(|guard| obstacles.push(self.openers(guard).into()));
     }
 }
