@@ -23,8 +23,8 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use self::graph::Graph;
 pub use self::graph::{Doubts, Exceptions, Translated, Variant};
+use self::graph::{FailureKind, Graph};
 use self::stop::Refusal;
 use crate::host::Budget;
 use crate::net::model::{Name, Net};
@@ -92,13 +92,27 @@ impl Program {
         )
     }
 
-    /// A net keeps only the message and the place of a refusal. This gives one its other remarks back.
+    /// A net keeps only the message and the place of a fault. This gives one its other remarks back.
     pub fn in_full(&self, fault: Diagnostic) -> Diagnostic {
-        match self.passes.refusals.iter().find(|refusal| refusal.message == fault.message && refusal.span == fault.span)
-        {
-            Some(refusal) => Diagnostic { after: fault.after, ..Diagnostic::clone(refusal) },
-            None => fault,
+        let mut refusals = self.passes.refusals.iter();
+        match (refusals.find(|it| it.message == fault.message && it.span == fault.span), self.kind_of(&fault)) {
+            (Some(refusal), _) => Diagnostic { after: fault.after, ..Diagnostic::clone(refusal) },
+            (_, Some(FailureKind::Unhandled { is_in_rendezvous: true, .. })) => {
+                fault.note("an exception that leaves an `accept` is raised in both tasks, so each needs a handler")
+            }
+            _ => fault,
         }
+    }
+
+    pub fn is_tasking_error(&self, fault: &Diagnostic) -> bool {
+        matches!(self.kind_of(fault), Some(FailureKind::Unhandled { exception, .. }) if &**exception == "Tasking_Error")
+    }
+
+    fn kind_of(&self, fault: &Diagnostic) -> Option<&FailureKind> {
+        let mut failures = self.passes.graph.failures();
+        failures
+            .find(|it| Some(it.site.span) == fault.span && fault.message.starts_with(&it.message))
+            .map(|it| &it.kind)
     }
 }
 

@@ -70,6 +70,7 @@ pub struct Program {
     /// Whether it has `abort` or `select … then abort`.
     pub has_abort: bool,
     pub has_goto: bool,
+    pub has_backward_goto: bool,
     pub handles_others: bool,
     pub predefined_files: FxHashSet<FileId>,
 }
@@ -293,6 +294,7 @@ pub struct Unit {
     pub body: Option<(Span, Option<Block>)>,
     /// Whether a call of it may give up.
     pub is_polled: bool,
+    /// Whether a call may be requeued on it, other than inside one protected action.
     pub is_requeued_on: bool,
     /// Whether its body may make an object with `new`.
     pub allocates: bool,
@@ -350,7 +352,10 @@ pub struct Statement {
 pub enum StatementKind {
     Null,
     Label(String),
-    Goto(String),
+    Goto {
+        label: String,
+        may_go_back: bool,
+    },
     Assert(Expr),
     Assign(Expr, Expr),
     Call(Call),

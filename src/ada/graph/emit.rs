@@ -6,12 +6,13 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::callers::Callers;
 use super::liveness::{self, Live};
 use super::steps::{self, Step};
 use super::term::{self, Term};
 use super::{
-    Edge, Exceptions, Failure, FailureKind, Field, Graph, NodeId, Operation, PoolId, Reach, Role, Site, Variant,
-    observe,
+    Edge, Exceptions, Failure, FailureKind, Field, Graph, NodeId, Operation, PoolId, Reach, Role, Site, ThreadId,
+    Variant, observe,
 };
 use crate::host::Budget;
 use crate::net::model::{
@@ -30,7 +31,8 @@ pub fn net(
 ) -> Result<Net> {
     let live = liveness::at_nodes(graph, &|variable| !graph.variable(variable).is_placed, budget)?;
     let net = Net::new(&*graph.threads[0].name);
-    let mut emitter = Emitter { graph, variant, sources, live, net, places: FxHashMap::default() };
+    let callers = variant.hides_variables.then(|| Callers::of(graph)).flatten();
+    let mut emitter = Emitter { graph, variant, callers, sources, live, net, places: FxHashMap::default() };
     for variable in graph.variable_ids().filter(|&id| graph.variable(id).is_placed && graph.variable(id).is_nameable) {
         emitter.place(Holder::Variable(variable));
     }
@@ -38,9 +40,17 @@ pub fn net(
         emitter.place(Holder::Node(thread.start));
     }
     for step in steps.iter().sorted_by_key(|step| (graph.nodes[step.edge.from.0].thread.0, step.edge.from)) {
-        budget.proceed()?;
-        let transition = emitter.transition(step);
-        emitter.net.transitions.extend(transition);
+        let mut pending = vec![Vec::from_iter(emitter.callers.as_ref().and_then(|callers| callers.answered(step)))];
+        while let Some(chosen) = pending.pop() {
+            budget.proceed()?;
+            match emitter.transition(step, &chosen) {
+                Ok(transition) => emitter.net.transitions.push(transition),
+                Err(Halt::Never) => {}
+                Err(Halt::Choose(callers)) => {
+                    pending.extend(callers.into_iter().rev().map(|it| [&chosen[..], &[it]].concat()))
+                }
+            }
+        }
     }
     emitter.terminate();
     emitter.regions(observed);
@@ -56,6 +66,8 @@ enum Holder {
     Node(NodeId),
     Variable(Var),
     Pool(PoolId),
+    /// A task's message in a pool, or that it has none.
+    Mail(ThreadId, Option<PoolId>),
     /// It is marked until an exception that is watched for.
     Alive,
 }
@@ -63,10 +75,19 @@ enum Holder {
 struct Emitter<'g> {
     graph: &'g Graph,
     variant: Variant,
+    /// Known if each caller's messages have their own places.
+    callers: Option<Callers>,
     sources: &'g Sources,
     live: Vec<Live>,
     net: Net,
     places: FxHashMap<Holder, PlaceId>,
+}
+
+/// Why a step is not one transition.
+enum Halt {
+    Never,
+    /// It is one for each task that the next message may be from or for.
+    Choose(Vec<ThreadId>),
 }
 
 /// A transition under construction, and the symbolic values that its operations have left in the variables.
@@ -80,6 +101,10 @@ struct Draft {
     /// The pool of a reply that is yet to be handed straight to its receiver.
     handed_over: Option<PoolId>,
     reply: Option<(PoolId, Vec<Term>)>,
+    /// The tasks that its further messages are about, the next last.
+    chosen: Vec<ThreadId>,
+    /// What each task that it has dealt with now has in a pool.
+    mail: IndexMap<ThreadId, Option<(PoolId, Vec<Term>)>>,
 }
 
 impl Draft {
@@ -98,12 +123,12 @@ impl Draft {
         })
     }
 
-    fn require(&mut self, condition: Term) -> Option<()> {
+    fn require(&mut self, condition: Term) -> Result<(), Halt> {
         match condition {
-            Term::Value(Value::Bool(truth)) => return truth.then_some(()),
+            Term::Value(Value::Bool(truth)) => return truth.then_some(()).ok_or(Halt::Never),
             condition => self.transition.conditions.push(Condition::test(condition.to_expr(), None)),
         }
-        Some(())
+        Ok(())
     }
 
     fn assign(&mut self, graph: &Graph, variable: Var, value: Term) {
@@ -123,6 +148,13 @@ impl Emitter<'_> {
         let place = match holder {
             Holder::Node(node) => self.control_place(node),
             Holder::Pool(pool) => Place::new(&self.graph.pools[pool.0].name),
+            Holder::Mail(caller, pool) => {
+                let name = &self.graph.threads[caller.0].name;
+                let place =
+                    Place::new(format!("{name}.in[{}]", pool.map_or("", |pool| &self.graph.pools[pool.0].name)));
+                let initial = Vec::from_iter(pool.is_none().then(|| Copies::one(Value::Dot)));
+                Place { initial, thread: Some((self.graph.threads.len() + caller.0) as u32), ..place }
+            }
             Holder::Variable(variable) => {
                 let variable = self.graph.variable(variable);
                 let (initial, sort) = (vec![Copies::one(variable.initial.clone())], variable.sort.clone());
@@ -197,8 +229,8 @@ impl Emitter<'_> {
         format!("{} {doing}", self.actor(edge))
     }
 
-    /// The step's transition, unless its own assignments rule it out.
-    fn transition(&mut self, step: &Step) -> Option<Transition> {
+    /// The step's transition, with the callers that have been chosen for it.
+    fn transition(&mut self, step: &Step, chosen: &[ThreadId]) -> Result<Transition, Halt> {
         let mut draft = Draft {
             transition: Transition::new("", Label::Silent),
             values: FxHashMap::default(),
@@ -206,6 +238,8 @@ impl Emitter<'_> {
             written: FxHashSet::default(),
             handed_over: step.receiver.map(|(pool, _)| pool),
             reply: None,
+            chosen: chosen.iter().rev().copied().collect(),
+            mail: IndexMap::new(),
         };
         step.edges().try_for_each(|edge| self.follow(&mut draft, edge))?;
         for (variable, token) in draft.borrowed {
@@ -217,12 +251,17 @@ impl Emitter<'_> {
                 draft.transition.inputs.push(Input::read(place, token));
             }
         }
+        for (caller, message) in draft.mail {
+            let place = self.place(Holder::Mail(caller, message.as_ref().map(|(pool, _)| *pool)));
+            let token = message.map_or(Expr::Value(Value::Dot), |(_, terms)| term::list(terms).to_expr());
+            draft.transition.outputs.push(Output::put(place, token));
+        }
         let Transition { variables, inputs, conditions, outputs, .. } = draft.transition;
-        Some(Transition { variables, inputs, conditions, outputs, ..self.describe(step) })
+        Ok(Transition { variables, inputs, conditions, outputs, ..self.describe(step) })
     }
 
     /// Moves a thread's token along an edge.
-    fn follow(&mut self, draft: &mut Draft, edge: &Edge) -> Option<()> {
+    fn follow(&mut self, draft: &mut Draft, edge: &Edge) -> Result<(), Halt> {
         let (graph, mut token) = (self.graph, Vec::new());
         for &variable in &self.live[edge.from.0] {
             let field = draft.fresh(graph, variable);
@@ -239,11 +278,11 @@ impl Emitter<'_> {
         let fields = self.live[edge.to.0].iter().map(|variable| draft.values[variable].clone()).collect_vec();
         let token = if fields.is_empty() { Expr::Value(Value::Dot) } else { term::list(fields).to_expr() };
         draft.transition.outputs.push(Output::put(self.place(Holder::Node(edge.to)), token));
-        Some(())
+        Ok(())
     }
 
-    /// Adds an operation to a transition. It gives `None` if the transition can then never fire.
-    fn perform(&mut self, draft: &mut Draft, operation: &Operation) -> Option<()> {
+    /// Adds an operation to a transition.
+    fn perform(&mut self, draft: &mut Draft, operation: &Operation) -> Result<(), Halt> {
         let graph = self.graph;
         match operation {
             Operation::Require(condition) => {
@@ -286,6 +325,26 @@ impl Emitter<'_> {
                     }
                 }
             }
+            Operation::Put(pool, terms) if self.is_mail(*pool) => {
+                let caller = self.addressee(draft, *pool, &Field::Is(terms[0].clone()))?;
+                let message = terms[1..].iter().map(|term| draft.evaluate(graph, term)).collect();
+                match draft.mail.insert(caller, Some((*pool, message))) {
+                    None => draft
+                        .transition
+                        .inputs
+                        .push(Input::take(self.place(Holder::Mail(caller, None)), Pattern::Value(Value::Dot))),
+                    Some(None) => {}
+                    Some(Some(_)) => return Err(Halt::Never),
+                }
+            }
+            Operation::Take(pool, fields) if self.is_mail(*pool) => {
+                let caller = self.addressee(draft, *pool, &fields[0])?;
+                if draft.mail.insert(caller, None).is_some() {
+                    return Err(Halt::Never);
+                }
+                let message = Pattern::List(fields[1..].iter().map(|field| self.field(draft, field)).collect());
+                draft.transition.inputs.push(Input::take(self.place(Holder::Mail(caller, Some(*pool))), message));
+            }
             Operation::Put(pool, terms) => {
                 let message = term::list(terms.iter().map(|term| draft.evaluate(graph, term)));
                 draft.transition.outputs.push(Output::put(self.place(Holder::Pool(*pool)), message.to_expr()));
@@ -296,13 +355,27 @@ impl Emitter<'_> {
             }
             Operation::Fail(failure) => self.fail(draft, failure),
         }
-        Some(())
+        Ok(())
+    }
+
+    fn is_mail(&self, pool: PoolId) -> bool {
+        self.callers.is_some() && self.graph.pools[pool.0].holds_mail()
+    }
+
+    /// Settles which task the first field of a message names.
+    fn addressee(&self, draft: &mut Draft, pool: PoolId, field: &Field) -> Result<ThreadId, Halt> {
+        let (graph, callers) = (self.graph, self.callers.as_ref().expect("the pool holds mail"));
+        let wanted = if let Field::Is(wanted) = field { Some(draft.evaluate(graph, wanted)) } else { None };
+        let known = wanted.as_ref().and_then(|wanted| callers.named(wanted));
+        let caller =
+            known.or_else(|| draft.chosen.pop()).ok_or_else(|| Halt::Choose(callers.in_pool(pool).collect()))?;
+        let name = Term::atom(&graph.threads[caller.0].name);
+        field.target().into_iter().for_each(|variable| draft.assign(graph, variable, name.clone()));
+        draft.require(wanted.map_or(term::TRUE, |wanted| term::equal(wanted, name))).map(|()| caller)
     }
 
     fn fail(&mut self, draft: &mut Draft, Failure { kind, message, site, detail }: &Failure) {
-        if self.variant.exceptions == Exceptions::Watch
-            && !matches!(kind, FailureKind::Doubt | FailureKind::Unsupported)
-        {
+        if self.variant.exceptions == Exceptions::Watch && kind.is_exception() {
             return draft.transition.inputs.push(Input::take(self.place(Holder::Alive), Pattern::Value(Value::Dot)));
         }
         let is_doubt = *kind == FailureKind::Doubt;

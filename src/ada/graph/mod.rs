@@ -4,6 +4,7 @@
 //! the question cannot tell, settles what is not modelled, fuses the steps and writes them as a net.
 
 pub mod bounds;
+mod callers;
 mod doubts;
 mod emit;
 mod fuse;
@@ -11,6 +12,7 @@ mod liveness;
 mod observe;
 mod sharing;
 mod slice;
+mod split;
 mod steps;
 pub mod term;
 mod tighten;
@@ -32,7 +34,7 @@ use crate::source::{Diagnostic, Result, Span};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(pub usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ThreadId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -199,14 +201,25 @@ pub struct Failure {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FailureKind {
-    /// An exception, by its name, that nothing will handle. Only after this kind can a run go on.
-    Unhandled(Name),
+    /// An exception that ends a task. Only after this kind can a run go on.
+    Unhandled {
+        exception: Name,
+        /// It is then raised in both tasks, and the other may handle it.
+        is_in_rendezvous: bool,
+    },
     /// What the language calls erroneous, or a bounded error.
     Erroneous,
     /// A read of a variable that has no value.
     Undefined,
     Unsupported,
     Doubt,
+}
+
+impl FailureKind {
+    /// Whether it is the program's fault.
+    fn is_exception(&self) -> bool {
+        !matches!(self, FailureKind::Doubt | FailureKind::Unsupported)
+    }
 }
 
 impl Field {
@@ -330,13 +343,19 @@ pub enum Purpose {
     },
     /// It holds the tasks that are inside an operation, which a property may ask about by any of these names.
     Inside(Vec<String>),
+    Other,
 }
 
 impl Pool {
+    /// Whether it is for calls or replies.
+    fn holds_mail(&self) -> bool {
+        matches!(self.purpose, Purpose::Calls | Purpose::Replies { .. })
+    }
+
     pub fn regions(&self) -> &[String] {
         match &self.purpose {
             Purpose::Inside(names) => names,
-            Purpose::Calls | Purpose::Replies { .. } => &[],
+            _ => &[],
         }
     }
 }
@@ -352,15 +371,12 @@ impl Graph {
 
     /// Completes a graph once all its threads are there.
     pub fn finish(mut self, budget: &Budget) -> Result<Graph> {
-        self.drop_unreachable();
-        let events = self
-            .edges
-            .iter()
-            .filter_map(|edge| if let Reach::Visible(event) = &edge.reach { Some(event) } else { None });
-        self.events = events.unique().cloned().collect();
-        sharing::place(&mut self);
-        self.name_places(budget)?;
+        self.settle_names(budget)?;
         tighten::tighten(&mut self, budget)?;
+        // That has made some indices constants, and the parts have bounds of their own.
+        if split::split(&mut self, budget)? {
+            tighten::tighten(&mut self, budget)?;
+        }
         for edge in &self.edges {
             if let [Operation::Fail(failure)] = &edge.operations[..]
                 && failure.kind == FailureKind::Undefined
@@ -372,6 +388,18 @@ impl Graph {
         let certain: FxHashSet<_> = self.edges.iter().filter(is_certain).map(|edge| edge.to).collect();
         self.undefined_reads.retain(|(node, _)| certain.contains(node));
         Ok(self)
+    }
+
+    /// Lists its events, and names its places.
+    pub fn settle_names(&mut self, budget: &Budget) -> Result<()> {
+        self.drop_unreachable();
+        let events = self
+            .edges
+            .iter()
+            .filter_map(|edge| if let Reach::Visible(event) = &edge.reach { Some(event) } else { None });
+        self.events = events.unique().cloned().collect();
+        sharing::place(self);
+        self.name_places(budget)
     }
 
     /// The positions of the edges that leave each node.
@@ -418,6 +446,12 @@ impl Graph {
             }
         }
         flows
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        let operations = self.edges.iter().flat_map(|edge| &edge.operations);
+        operations
+            .filter_map(|operation| if let Operation::Fail(failure) = operation { Some(&**failure) } else { None })
     }
 
     /// What is not supported, if the environment task meets it before it has waited or chosen.

@@ -76,13 +76,18 @@ pub fn mark_races(graph: &mut Graph) {
             && after_initialising == Users::Several
             && variables[index as usize].kind == VariableKind::Unprotected
     };
-    for edge in &mut graph.edges {
-        let [operation @ Operation::Assign(target, _)] = &edge.operations[..] else { continue };
-        let mut access = races(*target).then_some(("writes", *target));
-        operation.each_read(|source| access = access.or(races(source).then_some(("reads", source))));
+    for edge in graph.edges.iter_mut().filter(|edge| !matches!(edge.reach, Reach::Visible(_))) {
+        let mut access = edge.operations.iter().find_map(|operation| match operation {
+            Operation::Assign(target, _) if races(*target) => Some(("writes", *target)),
+            _ => None,
+        });
+        for operation in edge.operations.iter().filter(|operation| matches!(operation, Operation::Assign(..))) {
+            operation.each_read(|source| access = access.or(races(source).then_some(("reads", source))));
+        }
         if let Some((verb, variable)) = access {
+            let whole = variables[variable.0 as usize].name.split('[').next().unwrap_or_default();
             edge.reach = Reach::Shared;
-            edge.notes.push((edge.site, format!("{verb} {}", variables[variable.0 as usize].name).into()));
+            edge.notes.push((edge.site, format!("{verb} {whole}").into()));
         }
     }
 }

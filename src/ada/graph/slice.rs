@@ -51,6 +51,9 @@ impl Needs {
                 }
                 Operation::Put(pool, terms) => {
                     self.add(ALWAYS, control);
+                    if graph.pools[pool.0].holds_mail() {
+                        self.add(ALWAYS, Item::Holder(Holder::Field(*pool, 0)));
+                    }
                     for (at, term) in terms.iter().enumerate() {
                         term.each_variable(&mut |variable| self.add(Item::Holder(Holder::Field(*pool, at)), variable));
                     }

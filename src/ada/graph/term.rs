@@ -103,6 +103,10 @@ impl Term {
         }
     }
 
+    pub fn applies(&self, operator: Operator) -> bool {
+        matches!(self, Term::Apply(own, operands) if *own == operator || deeper(|| operands.iter().any(|it| it.applies(operator))))
+    }
+
     pub fn each_leaf(&self, visit: &mut impl FnMut(&Term)) {
         match self {
             Term::Apply(_, operands) => deeper(|| operands.iter().for_each(|operand| operand.each_leaf(visit))),

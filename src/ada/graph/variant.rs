@@ -1,11 +1,13 @@
 //! The nets of one graph, each for a kind of question.
 
+use std::fmt;
 use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::doubts::{self, Doubts, MOST_CHOICES, Taint};
+use super::term::Operator;
 use super::{
     Failure, FailureKind, Graph, Holder, Operation, Reach, VariableKind, emit, fuse, sharing, slice, steps, tighten,
 };
@@ -20,7 +22,8 @@ use crate::source::{Diagnostic, Result, Sources};
 pub struct Variant {
     pub exceptions: Exceptions,
     pub doubts: Doubts,
-    /// Whether a variable that a property could name is left out too, if it decides nothing.
+    /// Whether no property names a variable or a pool. The net then has no variable that decides nothing, and places for
+    /// each caller's messages.
     pub hides_variables: bool,
     /// Whether a state's description leaves out the tasks that are not blocked.
     pub shows_only_blocked: bool,
@@ -32,12 +35,22 @@ pub struct Variant {
     pub forgets_counts: bool,
 }
 
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [(self.forgets_order, "order"), (self.forgets_turns, "turns"), (self.forgets_counts, "counts")];
+        let forgotten = parts.iter().filter(|(is_forgotten, _)| *is_forgotten).map(|(_, part)| part).join(" and ");
+        write!(f, "forgets {}", if forgotten.is_empty() { "nothing" } else { &forgotten })
+    }
+}
+
 /// What an exception does that nothing handles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Exceptions {
     /// The search ends with an error.
     #[default]
     Report,
+    /// As `Report`, but `Tasking_Error` ends its task.
+    ReportChecks,
     /// It ends its task, as the language says.
     Follow,
     /// It stops the net, which nothing else does: to ask for a deadlock is to ask for such an exception.
@@ -46,6 +59,7 @@ pub enum Exceptions {
 
 pub struct Translated {
     pub net: Net,
+    pub variant: Variant,
     /// Whether a value that is not modelled, or is forgotten, decides anything.
     pub has_doubts: bool,
     /// Whether the variant has forgotten all that it was to, so that it differs from one that forgets less.
@@ -98,8 +112,10 @@ impl Graph {
         fuse::fuse(&mut graph, sight.allows_fusion, budget)?;
         graph.drop_unreachable();
         let steps = if sight.allows_fusion { steps::joined(&graph, &observed) } else { steps::separate(&graph) };
+        let net = emit::net(&graph, &steps, sight.observed, variant, sources, budget)?;
         Ok(Translated {
-            net: emit::net(&graph, &steps, sight.observed, variant, sources, budget)?,
+            net: Net { is_faultless: graph.is_faultless(variant.exceptions), ..net },
+            variant,
             has_doubts: settled.has_doubts,
             has_forgotten,
             has_every_run: !(self.is_unordered && settled.has_doubtful_guards),
@@ -107,6 +123,12 @@ impl Graph {
             may_run_on,
             warnings,
         })
+    }
+
+    fn is_faultless(&self, exceptions: Exceptions) -> bool {
+        let is_watched = |failure: &Failure| exceptions == Exceptions::Watch && failure.kind.is_exception();
+        let mut terms = self.edges.iter().flat_map(|edge| &edge.operations).flat_map(Operation::terms);
+        self.failures().all(is_watched) && !terms.any(|term| term.applies(Operator::Fits))
     }
 
     fn taint(&self, forgotten: &FxHashSet<Var>) -> Taint {
@@ -163,7 +185,7 @@ impl Graph {
         let reads = self.undefined_reads.iter().filter(|(node, _)| !checked.contains(node));
         let reads = reads.map(|(_, read)| read.clone().note("nothing that the tasks do depends on it"));
         let checks = doubtful.iter().filter_map(|failure| {
-            let FailureKind::Unhandled(exception) = &failure.kind else { return None };
+            let FailureKind::Unhandled { exception, .. } = &failure.kind else { return None };
             let warning = Diagnostic::warning(format!("`{exception}` may be raised here, and nothing handles it"));
             Some(
                 warning
@@ -180,18 +202,21 @@ impl Graph {
             (doubtful.iter().map(|failure| failure.site.span).collect(), false);
         for edge in &mut self.edges {
             let [Operation::Fail(failure)] = &edge.operations[..] else { continue };
-            let is_followed = match exceptions {
-                Exceptions::Report => doubtful.contains(&failure.site.span),
-                Exceptions::Follow => true,
-                Exceptions::Watch => false,
-            };
-            let FailureKind::Unhandled(exception) = &failure.kind else {
+            let FailureKind::Unhandled { exception, is_in_rendezvous } = &failure.kind else {
                 edge.notes.push((failure.site, format!("fails: {}", failure.message).into()));
                 (edge.reach, is_left) = (Reach::Shared, true);
                 continue;
             };
             let cause = failure.message.strip_prefix(&format!("{exception} is raised: ")).unwrap_or(&failure.message);
-            edge.notes.push((failure.site, format!("raises {exception}, which nothing handles: {cause}").into()));
+            let how =
+                if *is_in_rendezvous { " in a rendezvous, and does not handle it" } else { ", which nothing handles" };
+            edge.notes.push((failure.site, format!("raises {exception}{how}: {cause}").into()));
+            let is_followed = match exceptions {
+                Exceptions::Report => doubtful.contains(&failure.site.span),
+                Exceptions::ReportChecks => doubtful.contains(&failure.site.span) || &**exception == "Tasking_Error",
+                Exceptions::Follow => true,
+                Exceptions::Watch => false,
+            };
             match is_followed {
                 true => edge.operations.clear(),
                 false => (edge.to, edge.reach, is_left) = (edge.from, Reach::Shared, true),

@@ -6,6 +6,7 @@
 use itertools::Itertools;
 
 use super::Lowerer;
+use super::channels::ChannelId;
 use super::exceptions::REPORTED;
 use super::flow::FrameKind;
 use super::instances::InstanceId;
@@ -49,6 +50,8 @@ pub struct Trigger {
     /// `idle`, `calling`, `queued` or `done`.
     stage: Var,
     is_cancelled: Var,
+    /// It is set with the reply, before the trigger's thread has taken that.
+    is_answered: Var,
 }
 
 impl Trigger {
@@ -213,8 +216,9 @@ impl<'a> Lowerer<'a> {
             _ => unreachable!("a trigger is a call or a delay"),
         };
         let trigger = call.as_ref().map(|(trigger, _)| *trigger);
-        let (may, must, note) = trigger
-            .map_or((term::TRUE, term::FALSE, "times out"), |it| (it.is("done"), it.is("done"), "is interrupted"));
+        let (may, must, note) = trigger.map_or((term::TRUE, term::FALSE, "times out"), |it| {
+            (it.is("done"), term::any([it.is("done"), Term::Var(it.is_answered)]), "is interrupted")
+        });
         let token = Term::atom(&format!("abort_{}", self.thread.interruptions.len()));
         let (site, fired, first_variable) = (self.site, self.node(), self.graph.variables.len());
         let abortable = |lowerer: &mut Self| {
@@ -250,8 +254,9 @@ impl<'a> Lowerer<'a> {
             (self.request(entry, arguments, *span)?, self.thread.times, self.thread.priority.clone());
         let name = self.object_names.claim(&format!("{}.trigger", self.graph.threads[self.thread.id.0].name));
         let stage = self.machinery(format!("{name}.stage"), Value::atom("idle"), None);
-        let trigger =
-            Trigger { stage, is_cancelled: self.machinery(format!("{name}.cancelled"), Value::Bool(false), None) };
+        let [is_cancelled, is_answered] =
+            ["cancelled", "answered"].map(|part| self.machinery(format!("{name}.{part}"), Value::Bool(false), None));
+        let trigger = Trigger { stage, is_cancelled, is_answered };
         self.in_thread(&name, false, |lowerer, idle| {
             lowerer.thread.times = times;
             lowerer.set_priority(priority);
@@ -276,12 +281,29 @@ impl<'a> Lowerer<'a> {
         })?;
         self.step(
             Reach::Local,
-            vec![Operation::Assign(trigger.is_cancelled, term::FALSE), trigger.becomes("calling")],
+            vec![
+                Operation::Assign(is_cancelled, term::FALSE),
+                Operation::Assign(is_answered, term::FALSE),
+                trigger.becomes("calling"),
+            ],
             None,
         );
         self.wait("waits for its call to be served or queued", true);
         self.step(Reach::Shared, vec![Operation::Require(term::not(trigger.is("calling")))], None);
         Ok((trigger, request))
+    }
+
+    /// The abortable part is aborted as the call ends, so it must not pass a completion point after the reply is sent.
+    pub(super) fn announce_replies(&mut self, trigger: Trigger, caller: &Term, channel: ChannelId) {
+        let returned = self.channels[channel.0].returned;
+        for edge in &mut self.graph.edges {
+            if let Some(Operation::Put(_, reply)) = edge.operations.iter().find(|it| it.pool() == Some(returned)) {
+                let is_answered =
+                    term::any([Term::Var(trigger.is_answered), term::equal(reply[0].clone(), caller.clone())]);
+                edge.operations.push(Operation::Assign(trigger.is_answered, is_answered));
+                edge.reach = Reach::Shared;
+            }
+        }
     }
 
     /// Waits until a trigger's call has been withdrawn or is done.

@@ -6,7 +6,6 @@ use super::Lowerer;
 use super::environment::Key;
 use super::objects::{Place, Value};
 use super::shapes::Shape;
-use super::waits::Patience;
 use crate::ada::graph::term::Term;
 use crate::ada::stop::{Result, Stop, error, refuse};
 use crate::ada::typed::{
@@ -31,17 +30,13 @@ pub struct Argument {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn call(
-        &mut self,
-        Call { callee, arguments, span }: &'a Call,
-        patience: Option<Patience>,
-    ) -> Result<Option<Value>> {
+    pub(super) fn call(&mut self, Call { callee, arguments, span }: &'a Call) -> Result<Option<Value>> {
         match callee {
             Callee::Subprogram(id) => {
                 let arguments = self.arguments(&self.tables[*id].parameters, arguments.iter().map(Option::as_ref))?;
                 self.inline(*id, &arguments, *span)
             }
-            Callee::Operation(operation) => self.external_call(operation, arguments, patience, *span),
+            Callee::Operation(operation) => self.external_call(operation, arguments, *span),
         }
     }
 
@@ -170,7 +165,7 @@ impl<'a> Lowerer<'a> {
         subprogram.parameters.iter().zip(&formals).for_each(|(formal, place)| self.bind(formal.object, place.clone()));
         let shape = subprogram.result.map(|subtype| self.shape(subtype, subprogram.span)).transpose()?;
         let result = match (&subprogram.body, &shape) {
-            (Body::Renaming(call), _) => self.call(call, None)?,
+            (Body::Renaming(call), _) => self.call(call)?,
             // The result of a function that is one expression is a constant if its arguments are.
             (body, Some(shape)) if let Some(value) = lone_result(body) => Some(self.returned(value, shape)?),
             (Body::Block(block), _) => self.subprogram_body(subprogram, block, shape)?,

@@ -56,6 +56,14 @@ impl Queue {
         term::equal(Term::Var(self.0), term::list([]))
     }
 
+    pub fn first(self) -> Term {
+        term::select(Term::Var(self.0), Term::int(0))
+    }
+
+    pub fn append(self, caller: &Term) -> Operation {
+        Operation::Assign(self.0, term::binary(Binary::Concat, Term::Var(self.0), term::list([caller.clone()])))
+    }
+
     fn without(self, caller: &Term) -> Term {
         term::binary(Binary::Without, Term::Var(self.0), caller.clone())
     }
@@ -72,10 +80,11 @@ impl Queue {
 impl Channel {
     /// The operations by which a call starts to wait.
     pub fn enqueue(&self, call: Vec<Term>) -> Vec<Operation> {
-        let append = |Queue(queue)| {
-            Operation::Assign(queue, term::binary(Binary::Concat, Term::Var(queue), term::list([call[0].clone()])))
-        };
-        self.queue.map(append).into_iter().chain([Operation::Put(self.queued, call.clone())]).collect()
+        self.queue
+            .map(|queue| queue.append(&call[0]))
+            .into_iter()
+            .chain([Operation::Put(self.queued, call.clone())])
+            .collect()
     }
 }
 

@@ -160,9 +160,17 @@ impl<'a> Lowerer<'a> {
         Failure { kind, message, site: self.site_of(span), detail }
     }
 
+    fn unhandled(&self, exception: ExceptionId) -> FailureKind {
+        let is_accept = |frame: &Frame| matches!(&frame.kind, FrameKind::Serving(service) if !service.is_protected);
+        FailureKind::Unhandled {
+            exception: self.tables[exception].name.as_str().into(),
+            is_in_rendezvous: self.thread.frames.iter().any(is_accept),
+        }
+    }
+
     /// The number of a new origin.
     pub(super) fn origin(&mut self, exception: ExceptionId, message: String, span: Span) -> Term {
-        let kind = FailureKind::Unhandled(self.tables[exception].name.as_str().into());
+        let kind = self.unhandled(exception);
         let travels = self.thread.frames.iter().any(|it| it.passes_on() || matches!(it.kind, FrameKind::Serving(_)));
         let failure = self.failure(kind, message, span, None).into();
         self.origins.push(Origin { failure, thread: (!travels).then_some(self.thread.id) });
@@ -178,7 +186,7 @@ impl<'a> Lowerer<'a> {
                 return self.fail(failure);
             }
             Fate::Unhandled => {
-                let kind = FailureKind::Unhandled(self.tables[exception].name.as_str().into());
+                let kind = self.unhandled(exception);
                 let failure = self.failure(kind, message, span, detail);
                 self.emit(Operation::Fail(failure.into()));
                 REPORTED

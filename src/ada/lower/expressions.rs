@@ -85,7 +85,7 @@ impl<'a> Lowerer<'a> {
             ExprKind::Discriminant(object, discriminant) => self.discriminant(object, *discriminant, span),
             ExprKind::Access(object) => self.access(object, ty),
             ExprKind::Allocator(made, initial) => self.allocator(made, initial.as_deref(), ty, span),
-            ExprKind::Call(call) => Ok(self.call(call, None)?.expect("a function has a result")),
+            ExprKind::Call(call) => Ok(self.call(call)?.expect("a function has a result")),
             ExprKind::Conversion(subtype, operand) => {
                 let (shape, value) = (self.shape(*subtype, span)?, self.value(operand, None)?);
                 self.convert(value, &shape, span)

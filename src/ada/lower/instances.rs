@@ -100,7 +100,7 @@ impl<'a> Lowerer<'a> {
         }
         let (kind, lifetime) = match declared.kind {
             Concurrency::Task => (Kind::Task(self.create_task(unit, name, span)?), Lifetime::Frame),
-            Concurrency::Protected => (Kind::Protected(self.create_lock(name)), Lifetime::ProtectedObject),
+            Concurrency::Protected => (Kind::Protected(self.create_lock(declared, name)), Lifetime::ProtectedObject),
         };
         let (environment, priority) = (self.environment.extended(), self.default_priority(declared.kind));
         environment.bind(Key::Current(unit), Binding::Instance(id));

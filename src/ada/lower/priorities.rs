@@ -110,11 +110,7 @@ impl<'a> Lowerer<'a> {
 
     /// The caller whose turn it is, in a queue that is not empty.
     pub(super) fn head(&mut self, queue: Queue) -> Term {
-        if self.queues_by_priority() {
-            self.placeholder(Placeholder::Head(queue))
-        } else {
-            term::select(Term::Var(queue.0), Term::int(0))
-        }
+        if self.queues_by_priority() { self.placeholder(Placeholder::Head(queue)) } else { queue.first() }
     }
 
     /// Whether one of several entries, each with whether it is open, may be served. Under `Priority_Queuing` the most

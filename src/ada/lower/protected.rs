@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::Lowerer;
 use super::calls::Argument;
-use super::channels::{Channel, ChannelId, Message, enter, leave};
+use super::channels::{Channel, ChannelId, Message, Queue, enter, leave};
 use super::environment::Environment;
 use super::flow::{Aside, FrameKind};
 use super::growth::Times;
@@ -17,7 +17,7 @@ use super::objects::Value;
 use crate::ada::graph::term::{self, Term};
 use crate::ada::graph::{FailureKind, Field, NodeId, Operation, PoolId, Purpose, Reach, VariableKind};
 use crate::ada::stop::{Result, Stop, error};
-use crate::ada::typed::{Body, ExceptionId, Expr, Policy, SubprogramId};
+use crate::ada::typed::{Body, ExceptionId, Expr, Policy, SubprogramId, Unit};
 use crate::net::model::{self, Var};
 use crate::source::Span;
 
@@ -35,16 +35,25 @@ pub struct Lock {
     readers: Var,
     /// Holds a task that has taken the lock to withdraw a call, after which the queues are served.
     withdrawn: PoolId,
+    /// The calls that have been requeued from outside, and that it has yet to look at. The `requeue` takes the lock for them, so
+    /// they go before any other, in their order.
+    pub incoming: Option<Queue>,
 }
 
 impl Lock {
-    fn has_no_holder(self) -> Operation {
-        Operation::Require(term::equal(Term::Var(self.holder), Term::atom(NOBODY)))
+    /// Whether a task may take it, if only to read.
+    fn is_free_for(self, task: &Term) -> Operation {
+        let has_turn = self
+            .incoming
+            .map_or(term::TRUE, |queue| term::any([queue.is_empty(), term::equal(queue.first(), task.clone())]));
+        Operation::Require(term::all([term::equal(Term::Var(self.holder), Term::atom(NOBODY)), has_turn]))
     }
 
-    fn acquire(self, task: &Term) -> [Operation; 3] {
+    fn acquire(self, task: &Term) -> Vec<Operation> {
         let is_unread = term::equal(Term::Var(self.readers), Term::int(0));
-        [self.has_no_holder(), Operation::Require(is_unread), Operation::Assign(self.holder, task.clone())]
+        let taking =
+            [self.is_free_for(task), Operation::Require(is_unread), Operation::Assign(self.holder, task.clone())];
+        taking.into_iter().chain(self.incoming.map(|queue| queue.remove(task))).collect()
     }
 
     pub fn is_released_by(self, task: &Term) -> Operation {
@@ -78,11 +87,14 @@ struct Barrier {
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn create_lock(&mut self, name: &str) -> Lock {
+    pub(super) fn create_lock(&mut self, unit: &Unit, name: &str) -> Lock {
         Lock {
             holder: self.machinery(format!("{name}.holder"), model::Value::atom(NOBODY), None),
             readers: self.machinery(format!("{name}.readers"), model::Value::Int(0), None),
-            withdrawn: self.pool(format!("{name}.withdrawn"), Purpose::Calls),
+            withdrawn: self.pool(format!("{name}.withdrawn"), Purpose::Other),
+            incoming: unit
+                .is_requeued_on
+                .then(|| Queue(self.machinery(format!("{name}.incoming"), model::Value::list([]), None))),
         }
     }
 
@@ -140,7 +152,7 @@ impl<'a> Lowerer<'a> {
         let (member, lock, actor) = (self.member(id, function, span)?, self.lock(id), self.thread.actor.clone());
         let Channel { event, inside, .. } = self.channels[member.channels[0].0].clone();
         self.wait(&format!("waits in its call of {event}"), false);
-        let start = vec![lock.has_no_holder(), lock.add_readers(1), enter(inside, &actor)];
+        let start = vec![lock.is_free_for(&actor), lock.add_readers(1), enter(inside, &actor)];
         self.take_lock(id, Reach::Visible(event.clone()), start, format!("calls {event}"));
         self.finally(vec![leave(inside, &actor), lock.add_readers(-1)], |lowerer| {
             lowerer.thread.locked.push(id);
@@ -215,7 +227,7 @@ impl<'a> Lowerer<'a> {
         self.within(action.environment.clone(), self.frame_naming(), |lowerer| {
             lowerer.serve(action.id, &action.call, &[action.call.caller()], |lowerer| match &subprogram.body {
                 Body::Block(block) => lowerer.block(block),
-                Body::Renaming(call) => lowerer.call(call, None).map(drop),
+                Body::Renaming(call) => lowerer.call(call).map(drop),
                 Body::Unsupported(refusal) => Err(Stop::Unsupported(refusal.clone())),
                 Body::Illegal(error) => Err(error.clone().into()),
                 _ => error(

@@ -6,9 +6,10 @@
 use super::Lowerer;
 use super::channels::{ChannelId, Message};
 use super::flow::FrameKind;
+use super::instances::Kind;
 use super::objects::Place;
 use super::shapes::Shape;
-use crate::ada::graph::term::Term;
+use crate::ada::graph::term::{self, Term};
 use crate::ada::graph::{NodeId, Operation, PoolId, Purpose, Reach};
 use crate::ada::stop::{Result, refuse};
 use crate::ada::typed::{self, ExprKind, Mode};
@@ -35,7 +36,8 @@ impl<'a> Lowerer<'a> {
             unreachable!("it stands in an entry body or an `accept`")
         };
         let (service, target) = (service.clone(), self.target(entry, span)?);
-        let is_internal = service.is_protected && matches!(entry.object.kind, ExprKind::Current(_));
+        let is_internal = service.is_protected
+            && matches!(entry.object.kind, ExprKind::Current(unit) if unit == self.instances[self.channels[service.channel.0].instance.0].unit);
         let (mut call, mut operations) =
             (vec![service.call.caller(), Term::bool(with_abort), service.call.priority()], service.leaving.clone());
         self.for_channel(&target, |lowerer, id| {
@@ -67,11 +69,23 @@ impl<'a> Lowerer<'a> {
             lowerer.channels[service.channel.0].requeues.push((id, with_abort));
             lowerer.channels[id.0].calls.push(lowerer.thread.times);
             let channel = &lowerer.channels[id.0];
-            let arrival = if is_internal { channel.enqueue(call.clone()) } else { lowerer.arrival(id, call.clone()) };
-            // Only a protected object's lock keeps other callers from joining the queue meanwhile.
-            let reach = if lowerer.task(channel.instance).is_none() { Reach::Local } else { Reach::Shared };
-            let note = format!("requeues the call on {}", channel.event);
-            lowerer.step(reach, [&operations[..], &arrival].concat(), Some(note));
+            let (caller, event) = (service.call.caller(), channel.event.clone());
+            let mut arrival =
+                if is_internal { channel.enqueue(call.clone()) } else { lowerer.arrival(id, call.clone()) };
+            let lock = match lowerer.instances[channel.instance.0].kind {
+                Kind::Protected(lock) if !is_internal => lock.incoming.map(|incoming| (lock, incoming)),
+                _ => None,
+            };
+            arrival.extend(lock.map(|(_, incoming)| incoming.append(&caller)));
+            // Only a protected object's own lock keeps other callers from joining the queue meanwhile.
+            let reach = if is_internal { Reach::Local } else { Reach::Shared };
+            lowerer.step(reach, [&operations[..], &arrival].concat(), Some(format!("requeues the call on {event}")));
+            // A task carries out the protected action itself. An object that waited for it would hold two locks.
+            if let Some((lock, incoming)) = lock.filter(|_| !service.is_protected) {
+                lowerer.wait(&format!("waits in its `requeue` on {event}"), false);
+                let is_taken = Operation::Require(term::not(incoming.contains(&caller)));
+                lowerer.step(Reach::Shared, vec![is_taken, lock.is_released_by(&caller)], None);
+            }
             Ok(())
         })?;
         self.repeat_from(service.done);
@@ -80,7 +94,7 @@ impl<'a> Lowerer<'a> {
 
     /// The pool for so many `out` values of each call that waits on an entry without parameters.
     pub(super) fn kept_pool(&mut self, values: usize) -> PoolId {
-        let pool = self.kept.get(&values).copied().unwrap_or_else(|| self.pool("kept".to_owned(), Purpose::Calls));
+        let pool = self.kept.get(&values).copied().unwrap_or_else(|| self.pool("kept".to_owned(), Purpose::Other));
         *self.kept.entry(values).or_insert(pool)
     }
 }

@@ -34,7 +34,9 @@ impl<'a> Lowerer<'a> {
         }
         match labels.is_empty() {
             true => lower(self),
-            false => self.repeating(None, |lowerer| lowerer.in_frame(FrameKind::Labels(labels), lower).0),
+            false => self.repeating((!self.program.has_backward_goto).then_some(1), |lowerer| {
+                lowerer.in_frame(FrameKind::Labels(labels), lower).0
+            }),
         }
     }
 
@@ -58,17 +60,21 @@ impl<'a> Lowerer<'a> {
     fn perform(&mut self, kind: &'a StatementKind, span: Span) -> Result<()> {
         match kind {
             StatementKind::Null | StatementKind::Label(_) => Ok(()),
-            StatementKind::Goto(label) => {
+            StatementKind::Goto { label, may_go_back } => {
                 let Some((depth, node)) = self.label(label) else {
                     return error("there is no such label for this `goto` to reach", span);
                 };
                 self.leave_frames(depth + 1);
-                self.repeat_from(node);
+                if *may_go_back {
+                    self.repeat_from(node)
+                } else {
+                    self.jump(node)
+                }
                 Ok(())
             }
             StatementKind::Assert(condition) => self.assert(condition),
             StatementKind::Assign(target, value) => self.assignment(target, value),
-            StatementKind::Call(call) => self.call(call, None).map(drop),
+            StatementKind::Call(call) => self.call(call).map(drop),
             StatementKind::If(arms, otherwise) => {
                 let test = |lowerer: &mut Self, arm: usize| {
                     lowerer.move_to(arms[arm].0.span);

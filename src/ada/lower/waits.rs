@@ -17,7 +17,7 @@ use super::tasks::Task;
 use crate::ada::graph::term::{self, Term};
 use crate::ada::graph::{FailureKind, NodeId, Operation, Reach, Role, Waiting};
 use crate::ada::stop::Result;
-use crate::ada::typed::{self, Call, ExceptionId, Expr, Mode, Statement};
+use crate::ada::typed::{self, Call, Callee, ExceptionId, Expr, Mode, Statement};
 use crate::source::Span;
 
 /// When a call in a `select` gives up, and where its caller then goes on.
@@ -68,12 +68,15 @@ impl<'a> Lowerer<'a> {
         otherwise: &'a [Statement],
     ) -> Result<()> {
         self.move_to(call.span);
+        let Callee::Operation(entry) = &call.callee else { unreachable!("it calls an entry") };
+        let request = self.request(entry, &call.arguments, call.span)?;
         let kind = match delay {
             Some(time) => self.expiry(time).map(|_| PatienceKind::Timed)?,
             None => PatienceKind::Conditional,
         };
         let patience = Patience { kind, otherwise: self.node() };
-        self.call(call, Some(patience))?;
+        self.send(&request, Some(patience))?;
+        self.receive(&request)?;
         self.statements(accepted)?;
         let served = std::mem::replace(&mut self.thread.at, patience.otherwise);
         self.completion_point();
@@ -86,7 +89,6 @@ impl<'a> Lowerer<'a> {
         &mut self,
         operation: &'a typed::Operation,
         actuals: &'a [Option<Expr>],
-        patience: Option<Patience>,
         span: Span,
     ) -> Result<Option<Value>> {
         let subprogram = &self.tables[operation.subprogram];
@@ -96,7 +98,7 @@ impl<'a> Lowerer<'a> {
             return self.value_for_instance(&target.object, span, call).map(Some);
         }
         let request = self.request(operation, actuals, span)?;
-        self.send(&request, patience)?;
+        self.send(&request, None)?;
         self.receive(&request).map(|()| None)
     }
 
@@ -308,13 +310,11 @@ impl<'a> Lowerer<'a> {
                 channel.queued,
                 [caller.clone()].into_iter().chain(call.terms().into_iter().skip(1)).collect(),
             );
-            self.link(
-                wait.waiting,
-                wait.waiting,
-                Reach::Shared,
-                [&finding[..], &[back], &trigger.is_queued()].concat(),
-                None,
-            );
+            // A call of a task that has completed is never queued, so the abortable part does not start.
+            let is_callable = Operation::Require(self.task(channel.instance).map_or(term::TRUE, Task::is_callable));
+            let operations = [&[is_callable], &finding[..], &[back], &trigger.is_queued()].concat();
+            self.link(wait.waiting, wait.waiting, Reach::Shared, operations, None);
+            self.announce_replies(trigger, caller, id);
         }
         for (may, note, exit) in &wait.exits {
             let withdrawal = [&[Operation::Require(may.clone())], &finding[..], &removal].concat();

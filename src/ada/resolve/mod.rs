@@ -48,7 +48,7 @@ pub fn program(library: &Library, sources: &Sources, budget: &Budget) -> Result<
     };
     resolver.mark_allocating();
     let Resolver { tables, elaboration, finished_priority, policies, standard, facts, .. } = resolver;
-    let Facts { has_priorities, has_abort, has_goto, handles_others } = facts;
+    let Facts { has_priorities, has_abort, has_goto, has_backward_goto, handles_others, .. } = facts;
     Ok(Program {
         tables,
         library: elaboration,
@@ -59,6 +59,7 @@ pub fn program(library: &Library, sources: &Sources, budget: &Budget) -> Result<
         has_priorities,
         has_abort,
         has_goto,
+        has_backward_goto,
         handles_others,
         predefined_files: library.predefined_files.clone(),
     })
@@ -138,6 +139,9 @@ struct Facts {
     has_priorities: bool,
     has_abort: bool,
     has_goto: bool,
+    has_backward_goto: bool,
+    /// Those that have been passed.
+    labels: FxHashSet<String>,
     handles_others: bool,
 }
 

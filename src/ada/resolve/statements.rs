@@ -74,10 +74,15 @@ impl<'a> Resolver<'a> {
         use syntax::StatementKind as Written;
         Ok(match kind {
             Written::Null => StatementKind::Null,
-            Written::Label(label) => StatementKind::Label(label.key.clone()),
+            Written::Label(label) => {
+                self.facts.labels.insert(label.key.clone());
+                StatementKind::Label(label.key.clone())
+            }
             Written::Goto(label) => {
+                let may_go_back = self.facts.labels.contains(&label.key);
                 self.facts.has_goto = true;
-                StatementKind::Goto(label.key.clone())
+                self.facts.has_backward_goto |= may_go_back;
+                StatementKind::Goto { label: label.key.clone(), may_go_back }
             }
             Written::Assert(condition) => StatementKind::Assert(self.condition(condition)?),
             Written::Assign(target, value) => self.assignment(target, value)?,
@@ -267,6 +272,11 @@ impl<'a> Resolver<'a> {
     ) -> Result<StatementKind> {
         let result = self.context.callable.and_then(|callable| self.tables[callable].result);
         let Some(mark) = result else { return error("`return` has a value in a function, and only there", span) };
+        let is_task = |ty| self.tables.unit_of(ty).is_some_and(|unit| self.tables[unit].kind == Concurrency::Task);
+        // The block would activate it, which only the caller may.
+        if self.with_parts(self.tables[mark].ty).into_iter().any(is_task) {
+            return refuse("returning a task", span);
+        }
         let (outer, name) = (std::mem::take(&mut self.elaboration), &object.names[0]);
         let returned = match self.tables.class(self.tables[mark].ty) {
             Class::Access(_) => {
@@ -324,7 +334,8 @@ impl<'a> Resolver<'a> {
         for unit in [served, entry.subprogram].map(|id| self.tables[id].owner).into_iter().flatten() {
             self.tables[unit].minds_queues = true;
         }
-        self.for_units_of(entry.object.ty, |unit| unit.is_requeued_on = true);
+        let is_own = matches!(entry.object.kind, ExprKind::Current(unit) if Some(unit) == self.tables[served].owner);
+        self.for_units_of(entry.object.ty, |unit| unit.is_requeued_on |= !is_own || unit.kind == Concurrency::Task);
         Ok(StatementKind::Requeue { entry, with_abort })
     }
 }

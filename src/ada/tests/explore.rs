@@ -65,6 +65,16 @@ pub fn load(text: &str) -> Result<Program, String> {
     })
 }
 
+/// The program with each array and record kept whole.
+pub fn unsplit(text: &str) -> Program {
+    let (sources, budget) = (Sources::default(), Budget::default());
+    let mut program = Program::load(&sources, &sources.add("program.adb", text), &budget).unwrap();
+    let passes = Rc::get_mut(&mut program.passes).unwrap();
+    passes.graph = crate::ada::lower::program(&passes.typed, false, &sources, &budget).unwrap().graph;
+    passes.graph.settle_names(&budget).unwrap();
+    program
+}
+
 pub fn space(text: &str, fusion: Fusion, observed: &[&str]) -> Space {
     let program = load(text).unwrap_or_else(|message| panic!("{message}\n{text}"));
     let words = observed.iter().map(ToString::to_string).collect_vec();

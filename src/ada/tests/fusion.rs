@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use crate::ada::Variant;
 use crate::net::parallel_places::drop_parallel_places;
 use itertools::Itertools;
 
-use super::explore::{Fusion, Outcome, Space, load};
+use super::explore::{Fusion, Outcome, Space, load, programs_in};
 use super::generate;
 
 /// The least sets of steps that the stable states among these offer.
@@ -71,6 +72,36 @@ fn reductions_keep_failures_divergences_and_faults() {
 #[test]
 fn reductions_keep_every_change_to_an_observed_place() {
     compare(1000..1030, &["seen", "x", "lock.value", "flip.inside", "lock.release.inside"]);
+}
+
+#[test]
+fn a_net_for_checks_behaves_as_the_plain_one() {
+    let cases = programs_in("src/ada/tests/cases").into_iter().map(|path| std::fs::read_to_string(path).unwrap());
+    for text in (100..140).map(generate::concurrent).chain(cases) {
+        let program = load(&text).unwrap_or_else(|message| panic!("{message}"));
+        let lean = program.variant(Variant { hides_variables: true, ..Variant::default() });
+        let [plain, lean] = [program, lean].map(|it| Space::of(super::explore::net(&it, Fusion::On, &[]), &[]));
+        // A read of no value is a fault only where the variable is kept.
+        if !plain.states.iter().filter_map(|state| state.fault.as_ref()).any(|it| it.contains("before it has a value"))
+        {
+            assert_eq!(difference(&plain, &lean, true), None, "{text}");
+        }
+    }
+}
+
+#[test]
+fn the_parts_of_variables_compute_what_the_wholes_do() {
+    let mut compared = 0;
+    for seed in 0..20 {
+        let text = generate::sequential(seed);
+        let wholes = super::explore::unsplit(&text);
+        let digests = |space: Space| space.final_states().map(|state| state.observed.clone()).collect_vec();
+        let expected =
+            digests(Space::of(super::explore::net(&wholes, Fusion::On, &["digest".to_owned()]), &["digest"]));
+        compared += expected.len();
+        assert_eq!(digests(super::explore::space(&text, Fusion::On, &["digest"])), expected, "seed {seed}:\n{text}");
+    }
+    assert!(compared > 5, "{compared}");
 }
 
 #[test]
