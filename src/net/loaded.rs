@@ -4,11 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::model::Net;
+use super::saturation::Saturation;
 use super::{NetProcess, NetSource, Observed, Reduction, Sight};
+use crate::check::{self, Decision, Options, Verdict};
 use crate::host::Budget;
-use crate::process::{Claim, Import, MachineId, Node, Process, Semantics, Store};
-use crate::source::{Diagnostic, Result, SourceFile, Sources};
-use crate::space::Limits;
+use crate::process::{Claim, Import, MachineId, Model, Node, Process, Semantics, Store};
+use crate::source::{Diagnostic, Error, Result, SourceFile, Sources};
+use crate::space::{Engine, Limits};
 
 /// Clones share one list.
 #[derive(Clone)]
@@ -78,6 +80,24 @@ impl Nets {
     pub fn program(&self, semantics: &mut Semantics, process: Process) -> Result<Option<MachineId>> {
         let found = self.look_up(semantics, process)?;
         Ok(found.filter(|(_, net)| matches!(*net.source, NetSource::Program(_))).map(|(id, _)| id))
+    }
+
+    /// As [`check::decide`]. If the claim is that a net which does not unfold is free of deadlock, diagrams try too.
+    pub fn decide(&self, semantics: &mut Semantics, claim: &Claim, options: &Options) -> Result<Decision> {
+        if let Claim::DeadlockFree { process, model: Model::Failures } = *claim
+            && !options.termination_is_deadlock
+            && options.counterexamples == 1
+            && let Some((machine, net)) = self.look_up(semantics, process)?
+            && net.shared_rule().borrow_mut().unfolding()?.is_none()
+        {
+            let explicit = Options { limits: Limits { engine: Engine::Explicit, ..options.limits }, ..*options };
+            let search = |semantics: &mut Semantics| check::decide(semantics, claim, &explicit);
+            return match Saturation::new(net, machine, options.limits).beside(semantics, search) {
+                Err(Error::Limit(limit)) => Ok(Decision::unexplored(Verdict::Unknown(*limit))),
+                outcome => outcome,
+            };
+        }
+        check::decide(semantics, claim, options)
     }
 
     /// Calls `look` with what the claim that is being checked can tell about a program.

@@ -18,6 +18,7 @@ pub mod pnml;
 mod process;
 pub mod query;
 mod reduce;
+mod saturation;
 mod shrink;
 pub mod states;
 mod symmetry;

@@ -11,7 +11,7 @@ use super::model::{Bindings, Label, Net};
 use super::notation;
 use super::query::Query;
 use super::reduce::{NetSource, Observed, Reduced, Reduction};
-use super::states::{Explorer, MarkingId, Reachable};
+use super::states::{Explorer, MarkingId, Reachable, SharedRule};
 use super::variables::Variables;
 use crate::host::Budget;
 use crate::process::{
@@ -71,9 +71,9 @@ impl NetProcess {
     pub(super) fn install(self: &Rc<Self>, store: &mut Store) -> (MachineId, Process) {
         let (id, this) = (store.add_machine(self.clone()), self.clone());
         let compile = move |semantics: &mut Semantics, hidden| -> Result<Box<dyn Explorable>> {
-            let (source, rule, this) = (this.source.clone(), this.reachable().shared_rule().clone(), this.clone());
+            let (source, rule, this) = (this.source.clone(), this.shared_rule(), this.clone());
             let unpack = move |semantics: &mut Semantics, marking: &Marking| {
-                let machine = semantics.store.add(Node::Machine(id, this.reachable().number(marking)?.0));
+                let machine = semantics.store.add(Node::Machine(id, this.state_of(marking)?));
                 let process = semantics.store.add(Node::Hide(machine, hidden));
                 semantics.settle(process)
             };
@@ -132,6 +132,15 @@ impl NetProcess {
     /// The net that runs: the reduced one.
     pub fn net(&self) -> Rc<Net> {
         self.reachable().rule().net().clone()
+    }
+
+    pub(super) fn shared_rule(&self) -> SharedRule {
+        self.reachable().shared_rule().clone()
+    }
+
+    /// The state that a marking is, which must be one that can be reached.
+    pub(super) fn state_of(&self, marking: &Marking) -> Result<u32> {
+        Ok(self.reachable().number(marking)?.0)
     }
 
     fn reachable(&self) -> RefMut<'_, Reachable> {

@@ -21,7 +21,8 @@ impl Trial<'_> {
         let limits = Limits { max_states: options.limits.max_states.into_iter().chain(most).min(), ..options.limits };
         specification.run_as_main(net)?;
         specification.nets.explore_within(&limits);
-        let mut decision = check::decide(&mut specification.semantics, claim, &check::Options { limits, ..*options })?;
+        let options = &check::Options { limits, ..*options };
+        let mut decision = specification.nets.decide(&mut specification.semantics, claim, options)?;
         if decision.verdict == Verdict::Holds {
             decision.warnings.extend(net.warnings.iter().cloned());
         }

@@ -22,4 +22,6 @@ mod system;
 mod tabled;
 
 pub use explorer::Explorer;
+pub use packed_net::SharedRule;
 pub use reachable::{MarkingId, Reachable};
+pub use tabled::Excerpt;

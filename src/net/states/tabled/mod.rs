@@ -1,6 +1,8 @@
 //! The markings of any net, with a field that numbers what each place has held. The control points of one thread share a
 //! field. A transition depends on a few fields only, so its firings are kept in a table by their values.
 
+mod excerpt;
+
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,6 +12,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+pub use self::excerpt::Excerpt;
 use super::guards::Guards;
 use super::orbits::{Orbits, Reading};
 use super::packing::{Group, Move, Obstacle, Packing, Relations, Role};
@@ -122,17 +125,7 @@ impl Tabled {
         for &index in self.spontaneous.iter().chain(anchors.flat_map(|place| &self.anchored[place.index()])) {
             let table = &self.tables[index as usize];
             if table.needed.iter().all(|&(slot, place)| self.marked(slot, state) == Some(place)) {
-                let value = |&slot: &u32| u64::from(self.fields[slot as usize].get(state));
-                key.clear();
-                key.push(table.slots.first().map_or(0, value));
-                key.extend(
-                    table
-                        .slots
-                        .get(1..)
-                        .unwrap_or_default()
-                        .chunks(2)
-                        .map(|pair| pair.iter().fold(0, |key, slot| key << 32 | value(slot))),
-                );
+                table.key(&self.fields, state, &mut key);
                 visit(index, table, &key);
             }
         }
@@ -231,6 +224,12 @@ impl Tabled {
         Ok(())
     }
 
+    fn judge_guards(&mut self, rule: &FiringRule) {
+        let Tabled { slots, slot_of, guards, .. } = self;
+        let held = |place: PlaceId, value| slots[slot_of[place.index()] as usize].contents.get_index(value)?.first();
+        guards.judge(rule.net(), |place, value| held(place, value).map(|copies| rule.tokens().value(copies.token)));
+    }
+
     /// Groups treat a guard as one more place, which is marked while it passes.
     #[inline]
     fn openers(&self, guard: u32) -> Group {
@@ -297,6 +296,28 @@ impl Table {
         let slots = places.map(|place| slot_of[place.index()]).sorted().dedup().collect_vec();
         let needed = transition.needed_places().map(|place| (slot_of[place.index()], place)).sorted().dedup().collect();
         Table { keys: Numbered::new(1 + slots.len() / 2), slots, needed, rows: Vec::new() }
+    }
+
+    /// The first field has a word to itself, and the others share theirs in pairs.
+    #[inline(always)]
+    fn key(&self, fields: &[Field], state: &[u64], key: &mut Key) {
+        let value = |&slot: &u32| u64::from(fields[slot as usize].get(state));
+        key.clear();
+        key.push(self.slots.first().map_or(0, value));
+        let pairs = self.slots.get(1..).unwrap_or_default().chunks(2);
+        key.extend(pairs.map(|pair| pair.iter().rfold(0, |key, slot| key << 32 | value(slot))));
+    }
+
+    /// Those of its fields in a row.
+    fn values(&self, row: u32) -> impl Iterator<Item = u32> {
+        let key = self.keys.state(row);
+        let pairs = key[1..].iter().flat_map(|&pair| [pair as u32, (pair >> 32) as u32]);
+        [key[0] as u32].into_iter().chain(pairs).take(self.slots.len())
+    }
+
+    fn add_row(&mut self, key: &[u64], moves: Range<usize>) {
+        self.keys.number(key);
+        self.rows.push(moves);
     }
 }
 
@@ -395,15 +416,10 @@ impl Packing for Tabled {
                 }
                 (Err(error), _) => return Err(error),
             }
-            let table = &mut self.tables[index as usize];
-            table.keys.number(&key);
-            table.rows.push(first..self.moves.len());
+            self.tables[index as usize].add_row(&key, first..self.moves.len());
         }
         self.learn_representatives(rule, state)?;
-        let held =
-            |place: PlaceId, value| self.slots[self.slot_of[place.index()] as usize].contents.get_index(value)?.first();
-        self.guards
-            .judge(rule.net(), |place, value| held(place, value).map(|copies| rule.tokens().value(copies.token)));
+        self.judge_guards(rule);
         Ok(())
     }
 
