@@ -1,6 +1,6 @@
 //! Finds the variables that several threads use, and the steps that race on them.
 
-use super::{Field, Graph, Operation, Reach, ThreadId, VariableKind};
+use super::{Field, Graph, Operation, Reach, ThreadId, Variable, VariableKind};
 use crate::net::model::Var;
 
 /// The threads that use a variable in some way.
@@ -67,15 +67,18 @@ pub fn place(graph: &mut Graph) {
     }
 }
 
+/// For each variable, whether it is unprotected, and one thread may use it while another changes it.
+pub fn races(graph: &Graph) -> Vec<bool> {
+    let races = |(Usage { is_assigned, after_initialising, .. }, variable): (Usage, &Variable)| {
+        is_assigned && after_initialising == Users::Several && variable.kind == VariableKind::Unprotected
+    };
+    usage(graph).into_iter().zip(&graph.variables).map(races).collect()
+}
+
 /// Each read or write of an unprotected variable has an edge to itself, so that others can step between any two.
 pub fn mark_races(graph: &mut Graph) {
-    let (usage, variables) = (usage(graph), &graph.variables);
-    let races = |Var(index): Var| {
-        let Usage { is_assigned, after_initialising, .. } = usage[index as usize];
-        is_assigned
-            && after_initialising == Users::Several
-            && variables[index as usize].kind == VariableKind::Unprotected
-    };
+    let (racing, variables) = (races(graph), &graph.variables);
+    let races = |Var(index): Var| racing[index as usize];
     for edge in graph.edges.iter_mut().filter(|edge| !matches!(edge.reach, Reach::Visible(_))) {
         let mut access = edge.operations.iter().find_map(|operation| match operation {
             Operation::Assign(target, _) if races(*target) => Some(("writes", *target)),

@@ -33,11 +33,13 @@ pub struct Variant {
     pub forgets_turns: bool,
     /// A count that nothing bounds may have any value.
     pub forgets_counts: bool,
+    /// With counts, so may a variable that tasks share without protection, if no guard depends on it.
+    pub forgets_data: bool,
 }
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [(self.forgets_order, "order"), (self.forgets_turns, "turns"), (self.forgets_counts, "counts")];
+        let parts = [(self.forgets_order, "order"), (self.forgets_turns, "turns"), (self.forgets_counts, "counts"), (self.forgets_data, "data")];
         let forgotten = parts.iter().filter(|(is_forgotten, _)| *is_forgotten).map(|(_, part)| part).join(" and ");
         write!(f, "forgets {}", if forgotten.is_empty() { "nothing" } else { &forgotten })
     }
@@ -88,11 +90,17 @@ impl Graph {
         };
         slice::slice(&mut graph, |id| is_wanted(id, &taint), |id| taint.is_modelled(id));
         budget.proceed()?;
-        let counts = if variant.forgets_counts { graph.free_counts(&observed) } else { FxHashSet::default() };
+        let free = if variant.forgets_counts { graph.unguarded(&observed) } else { Vec::new() };
+        let is_count = |id: &Var| graph.variable(*id).kind == VariableKind::Sum;
+        let mut counts: FxHashSet<_> = free.iter().copied().filter(is_count).collect();
+        let data = if variant.forgets_data { graph.forgettable_data(free) } else { FxHashSet::default() };
+        let has_counts = !counts.is_empty();
+        counts.extend(&data);
         let turns = if variant.forgets_turns { graph.idle_turns(&graph.taint(&counts)) } else { FxHashSet::default() };
         let has_forgotten = match (variant.forgets_turns, variant.forgets_counts) {
+            _ if variant.forgets_data => !data.is_empty(),
             (false, false) => self.is_unordered,
-            wanted => wanted == (!turns.is_empty(), !counts.is_empty()),
+            wanted => wanted == (!turns.is_empty(), has_counts),
         };
         let taint = graph.taint(&turns.union(&counts).copied().collect());
         // A check that a forgotten variable has a value goes with the variable.
@@ -154,8 +162,17 @@ impl Graph {
         reads.into_keys().collect()
     }
 
-    /// The counts on which no guard, and nothing that is observed, depends.
-    fn free_counts(&self, observed: &FxHashSet<&str>) -> FxHashSet<Var> {
+    /// Those that tasks race on, unless a check that a variable has a value would be lost with them.
+    fn forgettable_data(&self, variables: Vec<Var>) -> FxHashSet<Var> {
+        let races = sharing::races(self);
+        let data = variables.into_iter().filter(|id| races[id.0 as usize]).collect();
+        let (taint, mut operations) = (self.taint(&data), self.edges.iter().flat_map(|edge| &edge.operations));
+        let is_lost = |operation: &Operation| matches!(operation, Operation::Defined(id) if !taint.is_modelled(*id));
+        if operations.any(is_lost) { FxHashSet::default() } else { data }
+    }
+
+    /// The variables on which no guard, and nothing that is observed, depends.
+    fn unguarded(&self, observed: &FxHashSet<&str>) -> Vec<Var> {
         let is_needed = |id: &Var| {
             let variable = self.variable(*id);
             variable.kind == VariableKind::Decision || observed.contains(&*variable.name)
@@ -175,9 +192,7 @@ impl Graph {
             }
         }
         let targets = self.edges.iter().flat_map(|edge| &edge.operations).filter_map(Operation::target);
-        targets
-            .filter(|&id| self.variable(id).kind == VariableKind::Sum && !needed.contains(&Holder::Variable(id)))
-            .collect()
+        targets.filter(|&id| !needed.contains(&Holder::Variable(id))).collect()
     }
 
     fn warnings(&self, doubtful: &[Rc<Failure>]) -> Vec<Diagnostic> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::dead_ends::DeadEnds;
+use super::dead_runs::DeadRuns;
 use super::growth::Growth;
 use super::loops::may_loop;
 use super::packed_net::{PackedNet, SharedRule};
@@ -44,6 +45,7 @@ pub struct Explorer {
     may_loop: Option<bool>,
     is_surveyed: bool,
     dead_ends: Option<DeadEnds>,
+    dead_runs: Option<DeadRuns>,
     /// Set if the states are representatives.
     symmetry: Option<Arc<Symmetry>>,
 }
@@ -56,7 +58,7 @@ impl Explorer {
         hidden: EventSet,
         unpack: Unpack,
     ) -> Result<Explorer> {
-        let (pattern, growth, doubt, states_since_doubt, is_surveyed, may_loop, symmetry, dead_ends) =
+        let (pattern, growth, doubt, states_since_doubt, is_surveyed, may_loop, symmetry, dead_ends, dead_runs) =
             Default::default();
         let net = PackedNet::new(rule)?;
         let mut explorer = Explorer {
@@ -72,6 +74,7 @@ impl Explorer {
             may_loop,
             symmetry,
             dead_ends,
+            dead_runs,
         };
         explorer.name_events(semantics)?;
         explorer.net.system.has_internal_steps = explorer.internal_rules().contains(&true);
@@ -183,7 +186,7 @@ impl Explorable for Explorer {
         };
         system.stubborn = (system.has_internal_steps || !is_internal).then(|| {
             let (places, relations) = system.packing.relations(&rule);
-            Stubborn::new(places, &relations, Conditions { is_internal, proviso })
+            Stubborn::new(places, &relations, Conditions { is_internal, proviso, is_program: rule.net().is_program() })
         });
         drop(rule);
         self.symmetry = self.net.use_symmetry()?;
@@ -228,6 +231,11 @@ impl Explorable for Explorer {
     }
 
     fn dead_end(&mut self, work: u64, gauge: &Gauge) -> Result<Option<Vec<PackedStep>>> {
+        // The runs of another net might meet events, which could not be named here.
+        let net = self.net.rule.borrow().net().clone();
+        if net.is_program() {
+            return self.dead_runs.get_or_insert_with(|| DeadRuns::new(&net)).look(&mut self.net, work);
+        }
         let Some(unfolding) = self.net.rule.borrow_mut().unfolding()? else { return Ok(None) };
         let dead_ends = self.dead_ends.get_or_insert_with(|| DeadEnds::new(unfolding));
         dead_ends.look(work, gauge)?;

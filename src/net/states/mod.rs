@@ -8,6 +8,7 @@
 mod counted;
 mod counters;
 mod dead_ends;
+mod dead_runs;
 mod explorer;
 mod growth;
 mod guards;
@@ -17,6 +18,7 @@ mod packed_net;
 mod packing;
 mod reachable;
 mod real_run;
+mod schedules;
 mod stubborn;
 mod system;
 mod tabled;

@@ -68,17 +68,29 @@ impl PackedNet {
         self.system.packing.use_symmetry(&mut self.rule.borrow_mut())
     }
 
+    /// Lets the packing work in another layout for a while. Call [`PackedNet::fit`] afterwards.
+    pub fn laid_out<T>(&mut self, layout: &Layout, work: impl FnOnce(&mut PackedNet) -> T) -> T {
+        self.system.packing.lay_out(layout);
+        let result = work(self);
+        self.system.packing.lay_out(&self.system.layout);
+        self.is_cramped = true;
+        result
+    }
+
+    /// Whether the layout holds every value that has a number.
+    pub fn has_room(&self) -> bool {
+        let System { packing, layout, .. } = &self.system;
+        layout.fields().iter().zip(packing.demands()).all(|(field, demand)| field.holds(demand.values))
+    }
+
     /// If the layout had to change, returns the old one.
     pub fn fit(&mut self, observer: Demand) -> Option<Layout> {
+        let has_room = !std::mem::take(&mut self.is_cramped) || self.has_room();
         let System { packing, layout, .. } = &mut self.system;
-        if !std::mem::take(&mut self.is_cramped) && layout.observer().holds(observer.values) {
+        if has_room && layout.observer().holds(observer.values) {
             return None;
         }
-        let demands = [packing.demands(), vec![FLAG, observer]].concat();
-        if layout.fields().iter().zip(&demands).all(|(field, demand)| field.holds(demand.values)) {
-            return None;
-        }
-        let old = std::mem::replace(layout, Layout::new(&demands));
+        let old = std::mem::replace(layout, Layout::new(&[packing.demands(), vec![FLAG, observer]].concat()));
         packing.lay_out(layout);
         Some(old)
     }

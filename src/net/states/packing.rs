@@ -120,6 +120,9 @@ pub trait Packing: Sync {
     /// Adds those of a disabled rule.
     fn obstacles(&self, rule: u32, state: &[u64], obstacles: &mut Vec<Obstacle>);
 
+    /// Adds those that take longer to find: the tests of variables that it fails.
+    fn failing_tests(&self, _rule: u32, _state: &[u64], _obstacles: &mut Vec<Obstacle>) {}
+
     /// If there are interchangeable tasks, each move leads from now on to a representative of its real target.
     fn use_symmetry(&mut self, _rule: &mut FiringRule) -> Result<Option<Arc<Symmetry>>> {
         Ok(None)

@@ -16,6 +16,8 @@ pub struct Conditions {
     /// All its moves are internal, so that traces and failures are kept.
     pub is_internal: bool,
     pub proviso: Proviso,
+    /// A program has rules that test variables, and rules with so few rivals that they are best tried first.
+    pub is_program: bool,
 }
 
 /// Keeps a loop of reduced states from putting the other moves off for ever.
@@ -37,6 +39,8 @@ pub struct Stubborn {
     /// For each vertex: a group's members, or a rule's conflicts.
     successors: Vec<Range<u32>>,
     waits_for: Vec<Range<u32>>,
+    /// For each rule, about how many it conflicts with. It is empty unless the net is a program.
+    rivals: Vec<u32>,
 }
 
 /// A vertex is on the stack, at some position below these, or else is:
@@ -72,6 +76,7 @@ pub struct Scratch {
     /// The position and the remaining edges of each vertex on the path.
     path: Vec<(u32, Range<u32>)>,
     obstacles: Vec<Obstacle>,
+    seeds: Vec<u32>,
     best: Vec<u32>,
 }
 
@@ -110,7 +115,9 @@ impl Stubborn {
             |groups: &[Group]| add(&mut groups.iter().map(|it| it.0).filter(|&it| !members[it as usize].is_empty()));
         successors.extend(relations.iter().map(|relations| add_groups(&relations.conflicts)));
         let waits_for = relations.iter().map(|relations| add_groups(&relations.waits_for)).collect();
-        Stubborn { conditions, groups, edges, successors, waits_for }
+        let rivals = relations.iter().filter(|_| conditions.is_program);
+        let rivals = rivals.map(|it| it.conflicts.iter().map(|group| members[group.0 as usize].len() as u32).sum());
+        Stubborn { conditions, groups, edges, successors, waits_for, rivals: rivals.collect() }
     }
 
     /// Keeps the moves of as small a set as it can find.
@@ -140,9 +147,15 @@ impl Stubborn {
             };
         }
         let mut fewest = moves.len() as u32;
-        for done in moves.iter() {
-            if fewest > 1 && scratch.status(self.groups + done.rule).is_none() {
-                self.search(self.groups + done.rule, packing, state, &mut fewest, scratch);
+        scratch.seeds.clear();
+        scratch.seeds.extend(moves.iter().map(|done| done.rule));
+        if self.conditions.is_program {
+            scratch.seeds.sort_by_key(|&rule| self.rivals[rule as usize]);
+        }
+        for index in 0..moves.len() {
+            let seed = self.groups + scratch.seeds[index];
+            if fewest > 1 && scratch.status(seed).is_none() {
+                self.search(seed, packing, state, &mut fewest, scratch);
                 scratch.settle(0, SPOILT);
             }
         }
@@ -189,30 +202,42 @@ impl Stubborn {
         scratch.roots.push(position);
         let edges = match vertex.checked_sub(self.groups).filter(|_| enabled.is_none()) {
             None => self.successors[vertex as usize].clone(),
-            Some(rule) => {
-                scratch.obstacles.clear();
-                packing.obstacles(rule, state, &mut scratch.obstacles);
-                let (mut least, mut edges) = (None, self.waits_for[rule as usize].clone());
-                for &Obstacle { group: Group(group), is_coarse } in &scratch.obstacles {
-                    let cost = match scratch.status(group) {
-                        Some(HARMLESS) => 0,
-                        Some(SPOILT) => usize::MAX,
-                        Some(_) => 1,
-                        None if is_coarse => usize::MAX - 1,
-                        None => 2 * self.successors[group as usize].len(),
-                    };
-                    if least.is_none_or(|least| cost < least) {
-                        (least, edges) = (Some(cost), group..group + 1);
-                    }
-                }
-                edges
-            }
+            Some(rule) => self.scapegoat(rule, packing, state, scratch),
         };
         scratch.path.push((position, edges));
         enabled.is_none_or(|enabled| {
             !(self.conditions.is_internal && enabled.is_visible)
                 && (self.conditions.proviso != Proviso::AllProgress || enabled.progressing == enabled.moves)
         })
+    }
+
+    /// The edges of a disabled rule: to the obstacle that looks as if it adds least to the set.
+    #[inline(always)]
+    fn scapegoat(&self, rule: u32, packing: &dyn Packing, state: &[u64], scratch: &mut Scratch) -> Range<u32> {
+        let (mut least, mut edges) = (None, self.waits_for[rule as usize].clone());
+        for are_tests in [false, true] {
+            scratch.obstacles.clear();
+            match are_tests {
+                false => packing.obstacles(rule, state, &mut scratch.obstacles),
+                true => packing.failing_tests(rule, state, &mut scratch.obstacles),
+            }
+            for &Obstacle { group: Group(group), is_coarse } in &scratch.obstacles {
+                let cost = match scratch.status(group) {
+                    Some(HARMLESS) => 0,
+                    Some(SPOILT) => usize::MAX,
+                    Some(_) => 1,
+                    None if is_coarse => usize::MAX - 1,
+                    None => 2 * self.successors[group as usize].len(),
+                };
+                if least.is_none_or(|least| cost < least) {
+                    (least, edges) = (Some(cost), group..group + 1);
+                }
+            }
+            if !self.conditions.is_program || least.is_some_and(|least| least <= 1) {
+                break;
+            }
+        }
+        edges
     }
 
     /// Whether the component from this position on has a move. If it is the best set so far, it is kept.

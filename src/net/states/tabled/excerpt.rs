@@ -3,28 +3,25 @@
 //! Random walks find what each field can hold, and each transition is tried on every combination of that. A marking is on
 //! the *frontier* if it needs a row that is missing. If none can be reached, the excerpt is the whole net.
 
-use fastrand::Rng;
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Key, Tabled};
 use crate::net::firing::Token;
 use crate::net::model::{Copies, PlaceId};
 use crate::net::states::packed_net::SharedRule;
 use crate::net::states::packing::Packing;
+use crate::net::states::schedules::{Scheduler, wide_layout};
 use crate::process::{Action, ActionId, Event, Partition, PartitionRule, Shift};
 use crate::source::Result;
-use crate::space::packed::{Demand, Layout};
+use crate::space::packed::Layout;
 
 /// Walks go on until so many steps in a row, and as many as were taken before them, have met no new value.
 const IDLE_STEPS: usize = 2_000;
 const LONGEST_WALK: usize = 4_000;
 /// A transition with more combinations has only the rows that walks have needed.
 const MOST_COMBINATIONS: usize = 1 << 13;
-
-/// No field ever outgrows this, so nothing is repacked.
-const WIDE: Demand = Demand { values: 1 << 31, growing: false };
 
 pub struct Excerpt {
     rule: SharedRule,
@@ -33,16 +30,17 @@ pub struct Excerpt {
     start: Vec<u32>,
     /// For each field, the values that it has in markings which can be reached.
     met: Vec<IndexSet<u32, FxBuildHasher>>,
-    rng: Rng,
+    scheduler: Scheduler,
 }
 
 impl Excerpt {
     pub fn new(rule: SharedRule) -> Result<Excerpt> {
         let mut net = Tabled::new(rule.borrow().net());
         let start = net.values(&rule.borrow_mut().initial()?);
-        let (layout, met) = (Layout::new(&vec![WIDE; start.len()]), vec![IndexSet::default(); start.len()]);
+        let (layout, met) = (wide_layout(start.len()), vec![IndexSet::default(); start.len()]);
         net.lay_out(&layout);
-        Ok(Excerpt { rule, net, layout, start, met, rng: Rng::with_seed(0) })
+        let scheduler = Scheduler::new(rule.borrow().net());
+        Ok(Excerpt { rule, net, layout, start, met, scheduler })
     }
 
     pub fn start(&self) -> &[u32] {
@@ -94,31 +92,18 @@ impl Excerpt {
     }
 
     fn walk_from(&mut self, start: Vec<u64>) -> Result<()> {
-        let Excerpt { rule, net, met, rng, .. } = self;
-        let rule = &mut *rule.borrow_mut();
-        let (mut steps, mut last_news, mut moves, mut target) = (0, 0, Vec::new(), Vec::new());
+        let Excerpt { rule, net, met, scheduler, .. } = self;
+        let (rule, mut steps, mut last_news) = (&mut *rule.borrow_mut(), 0, 0);
         while steps < 2 * last_news + IDLE_STEPS {
-            // Tasks of very different speeds fill queues and buffers.
-            let speeds = met.iter().map(|_| 1 << (3 * rng.u32(..3))).collect_vec();
             let mut state = start.clone();
-            for _ in 0..LONGEST_WALK >> rng.u32(..6) {
-                rule.budget().count_steps(4 + met.len() / 2)?;
+            for _ in 0..scheduler.restart(LONGEST_WALK) {
                 steps += 1;
                 for (met, field) in met.iter_mut().zip(&net.fields) {
                     last_news = if met.insert(field.get(&state)) { steps } else { last_news };
                 }
-                while !net.moves(&state, &mut moves) {
-                    moves.clear();
-                    net.learn(rule, &state, None)?;
-                }
-                let speed =
-                    |rule: u32| net.tables[rule as usize].slots.first().map_or(1, |&slot| speeds[slot as usize]);
-                let Some(done) = moves.drain(..).max_by_key(|done| rng.u32(..speed(done.rule) << 8)) else { break };
-                if done.is_last {
+                if scheduler.step(net, rule, &mut state)?.is_none_or(|done| done.is_last) {
                     break;
                 }
-                net.apply(&state, &[done], &mut target);
-                state = std::mem::take(&mut target);
             }
         }
         Ok(())
@@ -155,40 +140,58 @@ impl Excerpt {
 
     /// Every firing is an internal step, and the frontier offers ✓.
     pub fn partition(&self) -> Result<Partition> {
-        let mut partition = Partition { start: self.start.clone(), ..Partition::default() };
+        let (mut partition, rule) = (Partition { start: self.start.clone(), ..Partition::default() }, self.rule.borrow());
         for (transition, table) in (0..).zip(&self.net.tables) {
             let (mut firings, mut known) = (Vec::new(), Vec::new());
             for (row, moves) in (0..).zip(&table.rows) {
-                self.rule.borrow().budget().count_steps(table.slots.len())?;
-                let before = table.slots.iter().copied().zip(table.values(row)).collect_vec();
-                known.push(step(&mut partition, &before, &[]));
-                let moves = self.net.moves[moves.clone()].iter();
-                firings.extend(moves.map(|done| step(&mut partition, &before, self.net.changes(done))));
+                rule.budget().count_steps(2 * table.slots.len())?;
+                let shifts = |changes: &[(u32, u32)]| {
+                    let new = |slot, old| changes.iter().find(|it| it.0 == slot).map_or(old, |it| it.1);
+                    table.slots.iter().zip(table.values(row)).map(|(&slot, old)| Shift::edge(old, new(slot, old))).collect()
+                };
+                known.push(shifts(&[]));
+                firings.extend(self.net.moves[moves.clone()].iter().map(|done| shifts(self.net.changes(done))));
             }
+            let [firings, known] = [firings, known].map(|rows| factored(&mut partition, &table.slots, rows));
+            // The variables are ordered in a time that is up to the square of a rule's size.
+            rule.budget().count_steps((firings.1.pow(2) + known.1.pow(2)) / 8)?;
             let mut missing = Vec::new();
             for &slot in &table.slots {
                 let values = 0..self.net.slots[slot as usize].contents.len() as u32;
-                self.rule.borrow().budget().count_steps(values.len() / 8)?;
+                rule.budget().count_steps(values.len() / 8)?;
                 let admitted = values.filter(|&value| self.admits(transition, slot, value));
                 missing.push(partition.add(Action::Update(slot, admitted.map(|it| Shift::edge(it, it)).collect())));
             }
-            let known = partition.add(Action::Any(known));
-            missing.push(partition.add(Action::Unless(known)));
-            for (event, action) in [(Event::TAU, Action::Any(firings)), (Event::TICK, Action::Sequence(missing))] {
-                let action = partition.add(action);
-                partition.rules.push(PartitionRule { event, action, may_loop: true });
-            }
+            missing.push(partition.add(Action::Unless(known.0)));
+            let missing = partition.add(Action::Sequence(missing));
+            let rules = [(Event::TAU, firings.0), (Event::TICK, missing)];
+            partition.rules.extend(rules.map(|(event, action)| PartitionRule { event, action, may_loop: true }));
         }
         Ok(partition)
     }
 }
 
-/// Both are fields with their values.
-fn step(partition: &mut Partition, before: &[(u32, u32)], changes: &[(u32, u32)]) -> ActionId {
-    let update = |&(slot, old): &(u32, u32)| {
-        let new = changes.iter().find(|change| change.0 == slot).map_or(old, |change| change.1);
-        partition.add(Action::Update(slot, vec![Shift::edge(old, new)]))
-    };
-    let updates = before.iter().map(update).collect();
-    partition.add(Action::Sequence(updates))
+/// The action that does any of the rows, each of which has a shift for each field; and how many updates it has. Rows share
+/// their beginnings and their ends, so a table of all combinations has one update for each field.
+fn factored(partition: &mut Partition, slots: &[u32], rows: Vec<Vec<Shift>>) -> (ActionId, usize) {
+    let (nothing, mut updates) = (partition.add(Action::Sequence(Vec::new())), 0);
+    let mut rows = rows.into_iter().map(|row| (row, nothing)).sorted_unstable().dedup().collect_vec();
+    for (at, &slot) in slots.iter().enumerate().rev() {
+        let mut made = FxHashMap::<Vec<(ActionId, Shift)>, ActionId>::default();
+        let join = |alike: &[(Vec<Shift>, ActionId)]| {
+            let arcs = alike.iter().map(|(row, rest)| (*rest, row[at])).sorted_unstable().collect();
+            let action = made.entry(arcs).or_insert_with_key(|arcs| {
+                let way = |arcs: &[(ActionId, Shift)]| {
+                    let update = partition.add(Action::Update(slot, arcs.iter().map(|arc| arc.1).collect()));
+                    updates += 1;
+                    partition.add(Action::Sequence(vec![update, arcs[0].0]))
+                };
+                let ways = arcs.chunk_by(|one, other| one.0 == other.0).map(way).collect();
+                partition.add(Action::Any(ways))
+            });
+            (alike[0].0[..at].to_vec(), *action)
+        };
+        rows = rows.chunk_by(|one, other| one.0[..at] == other.0[..at]).map(join).collect();
+    }
+    (partition.add(Action::Any(rows.into_iter().map(|(_, action)| action).collect())), updates)
 }

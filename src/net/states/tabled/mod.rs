@@ -304,8 +304,9 @@ impl Table {
         let value = |&slot: &u32| u64::from(fields[slot as usize].get(state));
         key.clear();
         key.push(self.slots.first().map_or(0, value));
-        let pairs = self.slots.get(1..).unwrap_or_default().chunks(2);
-        key.extend(pairs.map(|pair| pair.iter().rfold(0, |key, slot| key << 32 | value(slot))));
+        for pair in self.slots.get(1..).unwrap_or_default().chunks(2) {
+            key.push(value(&pair[0]) | pair.get(1).map_or(0, value) << 32);
+        }
     }
 
     /// Those of its fields in a row.
@@ -468,10 +469,17 @@ impl Packing for Tabled {
             if marked != Some(place) {
                 obstacles.push(Role::Adds.at(place.0).into());
                 // The thread must first leave the point where it is.
-                obstacles.extend(marked.map(|point| Obstacle { group: Role::Removes.at(point.0), is_coarse: true }));
+                if let Some(point) = marked {
+                    obstacles.push(Obstacle { group: Role::Removes.at(point.0), is_coarse: true });
+                }
             }
         }
+    }
+
+    fn failing_tests(&self, rule: u32, state: &[u64], obstacles: &mut Vec<Obstacle>) {
         let held = |place: PlaceId| self.fields[self.slot_of[place.index()] as usize].get(state);
-        self.guards.failing(rule, held).for_each(|guard| obstacles.push(self.openers(guard).into()));
+        for guard in self.guards.failing(rule, held) {
+            obstacles.push(self.openers(guard).into());
+        }
     }
 }

@@ -1,0 +1,71 @@
+//! Random runs of a tabled net, in which some tasks are much faster than others. That fills queues and buffers, and wins
+//! races that an even choice seldom does.
+
+use fastrand::Rng;
+use indexmap::IndexSet;
+
+use super::packing::{Move, Packing};
+use crate::net::firing::FiringRule;
+use crate::net::model::Net;
+use crate::source::Result;
+use crate::space::packed::{Demand, Layout};
+
+/// No field ever outgrows it, so a run can learn as it goes.
+pub fn wide_layout(fields: usize) -> Layout {
+    Layout::new(&vec![Demand { values: 1 << 31, growing: false }; fields])
+}
+
+pub struct Scheduler {
+    /// For each transition, the task that it is for.
+    tasks: Vec<usize>,
+    speeds: Vec<u32>,
+    /// Speeds differ by up to twice so many bits.
+    spread: u32,
+    /// One task changes its speed in about so many steps.
+    steadiness: u32,
+    random: Rng,
+    moves: Vec<Move>,
+    target: Vec<u64>,
+}
+
+impl Scheduler {
+    pub fn new(net: &Net) -> Scheduler {
+        let mut names = IndexSet::new();
+        let tasks = net.transitions.iter().map(|transition| names.insert_full(transition.actors.last()).0).collect();
+        let (speeds, random) = (vec![1; names.len()], Rng::with_seed(0));
+        Scheduler { tasks, speeds, spread: 0, steadiness: 1, random, moves: Vec::new(), target: Vec::new() }
+    }
+
+    /// Draws the speeds for a new run, and gives its length.
+    pub fn restart(&mut self, longest: usize) -> usize {
+        (self.spread, self.steadiness) = (self.random.u32(..4), 4 << self.random.u32(..10));
+        (0..self.speeds.len()).for_each(|task| self.draw_speed(task));
+        longest >> self.random.u32(..6)
+    }
+
+    fn draw_speed(&mut self, task: usize) {
+        self.speeds[task] = 1 << (self.spread * self.random.u32(..3));
+    }
+
+    /// Makes a move, if there is one. The packing must have a [wide layout](wide_layout).
+    pub fn step(&mut self, packing: &mut dyn Packing, rule: &mut FiringRule, state: &mut Vec<u64>) -> Result<Option<Move>> {
+        rule.budget().count_steps(4 + state.len())?;
+        self.moves.clear();
+        while !packing.moves(state, &mut self.moves) {
+            self.moves.clear();
+            rule.budget().count_steps(4 * state.len())?;
+            packing.learn(rule, state, None)?;
+        }
+        let Scheduler { tasks, speeds, random, moves, target, .. } = self;
+        let chosen = moves.iter().copied().max_by_key(|it| random.u32(..speeds[tasks[it.rule as usize]] << 8));
+        target.clear();
+        if let Some(done) = chosen {
+            packing.apply(state, &[done], target);
+            std::mem::swap(state, target);
+            if self.random.u32(..self.steadiness) == 0 {
+                self.draw_speed(self.tasks[done.rule as usize]);
+            }
+        }
+        Ok(chosen)
+    }
+}
