@@ -105,7 +105,7 @@ impl Program {
     }
 
     pub fn is_tasking_error(&self, fault: &Diagnostic) -> bool {
-        matches!(self.kind_of(fault), Some(FailureKind::Unhandled { exception, .. }) if &**exception == "Tasking_Error")
+        self.kind_of(fault).is_some_and(FailureKind::is_tasking_error)
     }
 
     fn kind_of(&self, fault: &Diagnostic) -> Option<&FailureKind> {

@@ -61,6 +61,26 @@ package body Ada.Assertions is
    end Assert;
 end Ada.Assertions;
 
+--- Ada.Unchecked_Deallocation
+--  The object lives on, so a later use of it is not noticed.
+generic
+   type Object (<>) is limited private;
+   type Name is access Object;
+procedure Ada.Unchecked_Deallocation (X : in out Name);
+procedure Ada.Unchecked_Deallocation (X : in out Name) is begin X := null; end Ada.Unchecked_Deallocation;
+
+--- Ada.Command_Line
+package Ada.Command_Line is
+   type Exit_Status is range -2 ** 31 .. 2 ** 31 - 1;
+   Success : constant Exit_Status := 0;
+   Failure : constant Exit_Status := 1;
+   function Argument_Count return Natural;
+   function Command_Name return String;
+   function Argument (Number : Positive) return String is
+     (if Number > Argument_Count then raise Constraint_Error else Command_Name);
+   procedure Set_Exit_Status (Code : Exit_Status);
+end Ada.Command_Line;
+
 --- Ada.Exceptions
 package Ada.Exceptions is
    function Exception_Name (X : Exception_Occurrence) return String;
@@ -544,12 +564,76 @@ end Ada.Containers.Doubly_Linked_Lists;
 with Ada.Containers.Doubly_Linked_Lists;
 generic package Ada.Containers.Indefinite_Doubly_Linked_Lists renames Ada.Containers.Doubly_Linked_Lists;
 
+--- Ada.Containers.Vectors
+--  Only how many elements there are is modelled.
+generic
+   type Index_Type is range <>;
+   type Element_Type is private;
+package Ada.Containers.Vectors is
+   subtype Extended_Index is Index_Type'Base range Index_Type'First - 1 .. Index_Type'Last;
+   No_Index : constant Extended_Index := Extended_Index'First;
+   type Vector is tagged record Held : Count_Type := 0; end record;
+   Empty_Vector : constant Vector := (Held => 0);
+   function "=" (Left, Right : Vector) return Boolean;
+   function Length (Container : Vector) return Count_Type is (Container.Held);
+   function Is_Empty (Container : Vector) return Boolean is (Container.Held = 0);
+   function First_Index (Container : Vector) return Index_Type is (Index_Type'First);
+   function Last_Index (Container : Vector) return Extended_Index is (No_Index + Index_Type'Base (Container.Held));
+   function Any__ return Element_Type;
+   function Element (Container : Vector; Index : Index_Type) return Element_Type is
+     (if Index > Last_Index (Container) then raise Constraint_Error else Any__);
+   function First_Element (Container : Vector) return Element_Type is
+     (if Container.Held = 0 then raise Constraint_Error else Any__);
+   function Last_Element (Container : Vector) return Element_Type renames First_Element;
+   procedure Replace_Element (Container : in out Vector; Index : Index_Type; New_Item : Element_Type);
+   procedure Append (Container : in out Vector; New_Item : Element_Type; Count : Count_Type := 1);
+   procedure Prepend (Container : in out Vector; New_Item : Element_Type; Count : Count_Type := 1) renames Append;
+   procedure Delete_First (Container : in out Vector; Count : Count_Type := 1);
+   procedure Delete_Last (Container : in out Vector; Count : Count_Type := 1) renames Delete_First;
+   procedure Clear (Container : in out Vector);
+end Ada.Containers.Vectors;
+package body Ada.Containers.Vectors is
+   procedure Replace_Element (Container : in out Vector; Index : Index_Type; New_Item : Element_Type) is
+   begin
+      if Index > Last_Index (Container) then raise Constraint_Error; end if;
+   end Replace_Element;
+   procedure Append (Container : in out Vector; New_Item : Element_Type; Count : Count_Type := 1) is
+      Grown : constant Count_Type := Container.Held + Count;
+   begin
+      if Long_Integer (No_Index) + Long_Integer (Grown) > Long_Integer (Index_Type'Last) then
+         raise Constraint_Error;
+      end if;
+      Container.Held := Grown;
+   end Append;
+   procedure Delete_First (Container : in out Vector; Count : Count_Type := 1) is
+   begin
+      Container.Held := Count_Type'Max (Container.Held - Count, 0);
+   end Delete_First;
+   procedure Clear (Container : in out Vector) is begin Container.Held := 0; end Clear;
+end Ada.Containers.Vectors;
+
+--- Ada.Containers.Indefinite_Vectors
+with Ada.Containers.Vectors;
+generic package Ada.Containers.Indefinite_Vectors renames Ada.Containers.Vectors;
+
 --- Ada.Task_Identification
 package Ada.Task_Identification is
    function Null_Task_Id return Task_Id;
    function Current_Task return Task_Id;
    function Image (T : Task_Id) return String;
 end Ada.Task_Identification;
+
+--- Ada.Task_Attributes
+--  The task that is named is taken not to have terminated.
+with Ada.Task_Identification; use Ada.Task_Identification;
+generic
+   type Attribute is private;
+   Initial_Value : Attribute;
+package Ada.Task_Attributes is
+   function Value (T : Task_Id := Current_Task) return Attribute;
+   procedure Set_Value (Val : Attribute; T : Task_Id := Current_Task);
+   procedure Reinitialize (T : Task_Id := Current_Task);
+end Ada.Task_Attributes;
 
 --- Ada.Dispatching
 package Ada.Dispatching is

@@ -275,6 +275,9 @@ pub struct Entry {
     /// What its body calls the index of its family.
     pub index: Option<ObjectId>,
     pub barrier: Option<Expr>,
+    /// Whether a call of it may give up.
+    pub is_polled: bool,
+    pub is_requeued_on: bool,
 }
 
 /// A task or protected type.
@@ -549,6 +552,7 @@ pub enum Function {
     Modulus,
     /// `Floor`, `Ceiling`, `Rounding` or `Truncation`.
     Whole,
+    Value,
     /// A free choice among its values.
     Chosen,
 }

@@ -15,10 +15,11 @@ use crate::process::{Claim, Event, Machine, MachineId, Model, Node, Partition, P
 use crate::source::{Error, Result};
 use crate::space::{Engine, Limits};
 
-/// The search does this many steps of work for each in the diagrams' next turn.
-const LEAD: u64 = 4;
-/// A turn starts its diagrams afresh, so each is twice as long as the last.
-const FIRST_TURN: u64 = 1 << 20;
+/// A turn starts its diagrams afresh, so each is twice as long as the last. It is due when the search has announced as many
+/// steps, which is a fraction of its time, since a net's stubborn sets cost far more than it reckons.
+const FIRST_TURN: u64 = 1 << 22;
+/// A shorter first turn would only prepare the rules, so it comes early instead.
+const HEAD_START: u64 = FIRST_TURN - (1 << 19);
 const LONGEST_TURN: u64 = 1 << 31;
 
 /// The excerpt as a process, which ends at the frontier.
@@ -77,12 +78,12 @@ impl Saturation {
             Engine::Symbolic => return self.decide(semantics),
             Engine::Auto => {}
         }
-        let (answer, mut searched, mut next_turn) = (Rc::new(RefCell::new(None)), 0u64, Some(FIRST_TURN));
+        let (answer, mut searched, mut next_turn) = (Rc::new(RefCell::new(None)), HEAD_START, Some(FIRST_TURN));
         let won = answer.clone();
         let others = semantics.rival.replace(Box::new(move |semantics, ahead| {
             searched = searched.saturating_add(ahead);
-            let Some(turn) = next_turn.filter(|&turn| turn <= searched / LEAD) else { return Ok(()) };
-            let turn = turn.max(searched / LEAD).min(LONGEST_TURN);
+            let Some(turn) = next_turn.filter(|&turn| turn <= searched) else { return Ok(()) };
+            let turn = turn.max(searched).min(LONGEST_TURN);
             next_turn = match semantics.budget.clone().with_effort(turn as u32, || self.decide(semantics)) {
                 Ok(None) => (turn < LONGEST_TURN).then_some(2 * turn),
                 Ok(decision) => {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::run;
+use crate::{generate, run};
 
 #[test]
 fn each_program_gets_the_answer_that_it_states() {
@@ -22,4 +22,18 @@ fn each_program_gets_the_answer_that_it_states() {
     });
     assert_eq!(wrong.collect_vec().join("\n"), "");
     assert!(paths.len() > 10);
+}
+
+#[test]
+fn the_reduced_search_and_the_diagrams_agree_with_the_plain_search() {
+    let mut statuses = Vec::new();
+    for seed in 3000..3016 {
+        // A deadlock and an exception may be met in either order.
+        let text = generate::often_deadlocked(seed).replace("Limited_Count + 1", "1");
+        let status = |more: &[&str]| run(&text, "", &[&["check", "main :[deadlock free [F]]"], more].concat()).0;
+        let found = [&["--no-reduce", "--engine", "explicit"][..], &[], &["--engine", "symbolic"]].map(status);
+        assert!(found.iter().all_equal() || found.iter().all(|status| [1, 2].contains(status)), "{found:?}\n{text}");
+        statuses.push(found);
+    }
+    assert!(statuses.contains(&[0; 3]) && statuses.contains(&[1; 3]), "{statuses:?}");
 }

@@ -65,7 +65,7 @@ pub struct Graph {
     pub labels: FxHashMap<String, Vec<NodeId>>,
     /// The nodes from which a loop, a `goto` or a `requeue` may go round for ever.
     pub repeats: FxHashSet<NodeId>,
-    /// Whether some entry has been left without its queue.
+    /// Whether some entry has been left without the order of its queue.
     pub is_unordered: bool,
     /// The reads of a variable that is sure to have no value.
     pub undefined_reads: Vec<(NodeId, Diagnostic)>,
@@ -216,6 +216,10 @@ pub enum FailureKind {
 }
 
 impl FailureKind {
+    pub fn is_tasking_error(&self) -> bool {
+        matches!(self, FailureKind::Unhandled { exception, .. } if &**exception == "Tasking_Error")
+    }
+
     /// Whether it is the program's fault.
     fn is_exception(&self) -> bool {
         !matches!(self, FailureKind::Doubt | FailureKind::Unsupported)

@@ -6,14 +6,16 @@ use std::rc::Rc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bounds::Values;
 use super::doubts::{self, Doubts, MOST_CHOICES, Taint};
-use super::term::Operator;
+use super::term::{self, Operator, Term};
 use super::{
-    Failure, FailureKind, Graph, Holder, Operation, Reach, VariableKind, emit, fuse, sharing, slice, steps, tighten,
+    Edge, Failure, FailureKind, Graph, Holder, Operation, Reach, Variable, VariableKind, emit, fuse, sharing, slice,
+    steps, tighten,
 };
 use crate::host::Budget;
 use crate::net::Sight;
-use crate::net::model::{Net, Var};
+use crate::net::model::{Net, Sort, Value, Var};
 use crate::source::{Diagnostic, Result, Sources};
 
 /// The default is the program as it is. Each `forgets_…` gives a net with fewer states, and with every run of the
@@ -27,19 +29,24 @@ pub struct Variant {
     pub hides_variables: bool,
     /// Whether a state's description leaves out the tasks that are not blocked.
     pub shows_only_blocked: bool,
-    /// An entry may serve its callers in any order, where nothing can look at its queue.
+    /// An entry may serve its callers in any order, where no call can be withdrawn.
     pub forgets_order: bool,
     /// A `for` loop whose parameter decides nothing may make any number of turns.
     pub forgets_turns: bool,
     /// A count that nothing bounds may have any value.
     pub forgets_counts: bool,
-    /// With counts, so may a variable that tasks share without protection, if no guard depends on it.
+    /// With counts, so may any variable that keeps changing, if no guard depends on it.
     pub forgets_data: bool,
 }
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parts = [(self.forgets_order, "order"), (self.forgets_turns, "turns"), (self.forgets_counts, "counts"), (self.forgets_data, "data")];
+        let parts = [
+            (self.forgets_order, "order"),
+            (self.forgets_turns, "turns"),
+            (self.forgets_counts, "counts"),
+            (self.forgets_data, "data"),
+        ];
         let forgotten = parts.iter().filter(|(is_forgotten, _)| *is_forgotten).map(|(_, part)| part).join(" and ");
         write!(f, "forgets {}", if forgotten.is_empty() { "nothing" } else { &forgotten })
     }
@@ -84,7 +91,7 @@ impl Graph {
         let taint = graph.taint(&FxHashSet::default());
         let chosen = Taint::spread(&graph, |operation| matches!(operation, Operation::Choose(..)).then(|| "".into()));
         let is_wanted = |id: Var, taint: &Taint| {
-            let variable = self.variable(id);
+            let Some(variable) = self.variables.get(id.0 as usize) else { return false };
             let is_shown = variable.is_nameable && !variant.hides_variables && chosen.is_modelled(id);
             taint.is_modelled(id) && (is_shown || variable.is_placed && observed.contains(&*variable.name))
         };
@@ -93,7 +100,7 @@ impl Graph {
         let free = if variant.forgets_counts { graph.unguarded(&observed) } else { Vec::new() };
         let is_count = |id: &Var| graph.variable(*id).kind == VariableKind::Sum;
         let mut counts: FxHashSet<_> = free.iter().copied().filter(is_count).collect();
-        let data = if variant.forgets_data { graph.forgettable_data(free) } else { FxHashSet::default() };
+        let data = if variant.forgets_data { graph.changing(free) } else { FxHashSet::default() };
         let has_counts = !counts.is_empty();
         counts.extend(&data);
         let turns = if variant.forgets_turns { graph.idle_turns(&graph.taint(&counts)) } else { FxHashSet::default() };
@@ -162,13 +169,20 @@ impl Graph {
         reads.into_keys().collect()
     }
 
-    /// Those that tasks race on, unless a check that a variable has a value would be lost with them.
-    fn forgettable_data(&self, variables: Vec<Var>) -> FxHashSet<Var> {
-        let races = sharing::races(self);
-        let data = variables.into_iter().filter(|id| races[id.0 as usize]).collect();
-        let (taint, mut operations) = (self.taint(&data), self.edges.iter().flat_map(|edge| &edge.operations));
-        let is_lost = |operation: &Operation| matches!(operation, Operation::Defined(id) if !taint.is_modelled(*id));
-        if operations.any(is_lost) { FxHashSet::default() } else { data }
+    /// Those that the program declares and keeps changing. One that is set once, as a task's number is, costs few states
+    /// and often says whom to call.
+    fn changing(&self, variables: Vec<Var>) -> FxHashSet<Var> {
+        let (races, mut assigned, mut changing) = (sharing::races(self), FxHashSet::default(), FxHashSet::default());
+        for operation in self.edges.iter().flat_map(|edge| &edge.operations) {
+            if let Operation::Assign(target, _) = operation {
+                let mut is_changing = races[target.0 as usize] || !assigned.insert(*target);
+                operation.each_read(|source| is_changing |= source == *target);
+                changing.extend(is_changing.then_some(*target));
+            }
+        }
+        let is_declared =
+            |id: &Var| matches!(self.variable(*id).kind, VariableKind::Unprotected | VariableKind::Protected);
+        variables.into_iter().filter(|id| is_declared(id) && changing.contains(id)).collect()
     }
 
     /// The variables on which no guard, and nothing that is observed, depends.
@@ -215,6 +229,25 @@ impl Graph {
     fn settle_failures(&mut self, exceptions: Exceptions, doubtful: &[Rc<Failure>]) -> bool {
         let (doubtful, mut is_left): (FxHashSet<_>, _) =
             (doubtful.iter().map(|failure| failure.site.span).collect(), false);
+        // The callers of a task that a doubtful exception has ended get `Tasking_Error`, which is no further fault.
+        let (is_after_doubt, mut sequels) = (Var(self.variables.len() as u32), Vec::new());
+        let has_sequels = exceptions == Exceptions::Report
+            && self.failures().any(|it| it.kind.is_tasking_error())
+            && self.failures().any(|it| doubtful.contains(&it.site.span));
+        if has_sequels {
+            let (name, span) = ("a doubtful exception".into(), self.nodes[0].site.span);
+            let (kind, initial, range, sort) = (VariableKind::Machinery, Value::Bool(false), Values::Any, Sort::Any);
+            self.variables.push(Variable {
+                name,
+                span,
+                kind,
+                is_placed: true,
+                is_nameable: false,
+                initial,
+                range,
+                sort,
+            });
+        }
         for edge in &mut self.edges {
             let [Operation::Fail(failure)] = &edge.operations[..] else { continue };
             let FailureKind::Unhandled { exception, is_in_rendezvous } = &failure.kind else {
@@ -228,15 +261,25 @@ impl Graph {
             edge.notes.push((failure.site, format!("raises {exception}{how}: {cause}").into()));
             let is_followed = match exceptions {
                 Exceptions::Report => doubtful.contains(&failure.site.span),
-                Exceptions::ReportChecks => doubtful.contains(&failure.site.span) || &**exception == "Tasking_Error",
+                Exceptions::ReportChecks => doubtful.contains(&failure.site.span) || failure.kind.is_tasking_error(),
                 Exceptions::Follow => true,
                 Exceptions::Watch => false,
             };
+            if has_sequels && !is_followed && failure.kind.is_tasking_error() {
+                let operations = vec![Operation::Require(Term::Var(is_after_doubt))];
+                sequels.push(Edge { operations, reach: Reach::Shared, ..edge.clone() });
+                edge.operations.insert(0, Operation::Require(term::not(Term::Var(is_after_doubt))));
+            }
             match is_followed {
+                true if has_sequels => {
+                    (edge.operations, edge.reach) =
+                        (vec![Operation::Assign(is_after_doubt, term::TRUE)], Reach::Shared);
+                }
                 true => edge.operations.clear(),
                 false => (edge.to, edge.reach, is_left) = (edge.from, Reach::Shared, true),
             }
         }
+        self.edges.extend(sequels);
         self.drop_unreachable();
         is_left
     }

@@ -12,6 +12,7 @@ use crate::net::model::Binary;
 use crate::source::Span;
 
 const IMAGE: &str = "the text of an image";
+const MEANING: &str = "the value of a text";
 
 impl<'a> Lowerer<'a> {
     pub(super) fn bound(&mut self, bound: Bound, range: &'a Range, ty: TypeId) -> Result<Value> {
@@ -73,6 +74,12 @@ impl<'a> Lowerer<'a> {
                 }
                 self.arithmetic(Binary::Add, position, by, universal, span)
                     .and_then(|next| self.at_position(next, ty, span))
+            }
+            Function::Value => {
+                operand(self)?;
+                let is_well_formed = self.whole(TypeId::BOOLEAN, span).map(|shape| self.unknown(MEANING, &shape))?;
+                self.ensure(is_well_formed.term, |_| "the text is not the image of a value".to_owned(), span);
+                self.whole(ty, span).map(|shape| self.unknown(MEANING, &shape))
             }
             Function::Chosen => self.shape(subtype, span).map(|shape| self.chosen(shape.discrete(), span)),
         }

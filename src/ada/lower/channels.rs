@@ -49,31 +49,44 @@ pub struct Channel {
 }
 
 #[derive(Clone, Copy)]
-pub struct Queue(pub Var);
+pub struct Queue {
+    pub callers: Var,
+    /// Whether it only says how many wait, and not who. Any of them may then be served.
+    is_tally: bool,
+}
 
 impl Queue {
+    pub fn ordered(callers: Var) -> Queue {
+        Queue { callers, is_tally: false }
+    }
+
     pub fn is_empty(self) -> Term {
-        term::equal(Term::Var(self.0), term::list([]))
+        term::equal(Term::Var(self.callers), term::list([]))
     }
 
     pub fn first(self) -> Term {
-        term::select(Term::Var(self.0), Term::int(0))
+        term::select(Term::Var(self.callers), Term::int(0))
     }
 
     pub fn append(self, caller: &Term) -> Operation {
-        Operation::Assign(self.0, term::binary(Binary::Concat, Term::Var(self.0), term::list([caller.clone()])))
+        let last = term::list([if self.is_tally { term::BLANK } else { caller.clone() }]);
+        Operation::Assign(self.callers, term::binary(Binary::Concat, Term::Var(self.callers), last))
     }
 
     fn without(self, caller: &Term) -> Term {
-        term::binary(Binary::Without, Term::Var(self.0), caller.clone())
+        match self.is_tally {
+            true => term::binary(Binary::Drop, Term::Var(self.callers), Term::int(1)),
+            false => term::binary(Binary::Without, Term::Var(self.callers), caller.clone()),
+        }
     }
 
     pub fn contains(self, caller: &Term) -> Term {
-        term::unequal(self.without(caller), Term::Var(self.0))
+        debug_assert!(!self.is_tally, "a call that may be withdrawn keeps its place");
+        term::unequal(self.without(caller), Term::Var(self.callers))
     }
 
     pub fn remove(self, caller: &Term) -> Operation {
-        Operation::Assign(self.0, self.without(caller))
+        Operation::Assign(self.callers, self.without(caller))
     }
 }
 
@@ -171,9 +184,12 @@ impl<'a> Lowerer<'a> {
         let regions = vec![event.clone(), format!("{object}.{}", declared.name), object];
         let inside = self.pool(format!("{event}.inside"), Purpose::Inside(regions));
         let is_unordered = matches!(kind, Kind::Task(_)) && self.may_forget_order(instance);
-        self.graph.is_unordered |= is_unordered;
-        let queue = (declared.entry.is_some() && !is_unordered)
-            .then(|| Queue(self.machinery(format!("{event}.queue"), model::Value::list([]), Some(Sort::Any))));
+        let is_tally = self.forgets_order && declared.entry.as_ref().is_some_and(|entry| !self.may_lose_calls(entry));
+        self.graph.is_unordered |= is_unordered || is_tally;
+        let queue = (declared.entry.is_some() && !is_unordered).then(|| Queue {
+            callers: self.machinery(format!("{event}.queue"), model::Value::list([]), Some(Sort::Any)),
+            is_tally,
+        });
         let (event, calls, requeues) = (event.into(), Vec::new(), Vec::new());
         self.channels.push(Channel {
             event,
@@ -197,6 +213,12 @@ impl<'a> Lowerer<'a> {
         !unit.is_polled && !unit.minds_queues && !self.program.has_abort
     }
 
+    /// Whether a caller may leave an entry's queue without being served.
+    fn may_lose_calls(&self, entry: &typed::Entry) -> bool {
+        let has_polls = || self.tables.units.iter().any(|unit| unit.is_polled);
+        entry.is_polled || self.program.has_abort || entry.is_requeued_on && has_polls()
+    }
+
     pub(super) fn may_forget_order(&self, instance: InstanceId) -> bool {
         self.forgets_order && self.is_blind_to_queues(instance)
     }
@@ -217,7 +239,7 @@ impl<'a> Lowerer<'a> {
     /// Takes the call whose turn it is.
     pub(super) fn dequeue(&mut self, call: &Message, channel: &Channel) -> Vec<Operation> {
         let Some(queue) = channel.queue else { return vec![call.take(channel.queued)] };
-        let is_first = term::equal(call.caller(), self.head(queue));
+        let is_first = if queue.is_tally { term::TRUE } else { term::equal(call.caller(), self.head(queue)) };
         vec![
             Operation::Require(term::not(queue.is_empty())),
             call.take(channel.queued),
@@ -351,7 +373,8 @@ impl<'a> Lowerer<'a> {
             let Channel { instance, queue, .. } = lowerer.channels[id.0];
             // Only a protected object's lock keeps callers from joining the queue meanwhile.
             let reach = if lowerer.thread.locked.contains(&instance) { Reach::Local } else { Reach::Shared };
-            let length = term::unary(Unary::Length, Term::Var(queue.expect("an entry that is counted has a queue").0));
+            let length =
+                term::unary(Unary::Length, Term::Var(queue.expect("an entry that is counted has a queue").callers));
             lowerer.step(reach, vec![Operation::Assign(count, length)], None);
             Ok(())
         })?;

@@ -111,6 +111,12 @@ impl<'a> Lowerer<'a> {
         let (first, last, by) = if iteration.reverse { (high, low, -1) } else { (low, high, 1) };
         self.emit(Operation::Assign(counter, first));
         let head = self.advance(Role::Inner);
+        // It always holds. It tells the bounds on the counter to the pass that removes checks, and goes with them.
+        if range.bounds().is_none() {
+            let at = Term::Var(counter);
+            let within = [term::at_most(range.low.clone(), at.clone()), term::at_most(at, range.high.clone())];
+            self.emit(Operation::Require(term::all(within)));
+        }
         self.repeating(Some(range.length()), |lowerer| turn(lowerer, Term::Var(counter), exit))?;
         self.site = site;
         self.advance(Role::Statement);

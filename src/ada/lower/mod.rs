@@ -65,7 +65,8 @@ pub struct Lowered {
     pub refusals: Vec<Refusal>,
 }
 
-/// With `forgets_order`, an entry whose queue nothing can look at has none, and serves its callers in any order.
+/// With `forgets_order`, an entry whose calls cannot be withdrawn serves them in any order. Its queue is only a tally, or if
+/// nothing can look at it, is not there.
 pub fn program(program: &Program, forgets_order: bool, sources: &Sources, budget: &Budget) -> Result<Lowered> {
     let main = &program.tables[program.main];
     let mut lowerer = Lowerer {

@@ -134,9 +134,9 @@ impl<'a> Lowerer<'a> {
         let callers =
             self.priorities.iter().filter_map(|(name, priority)| Some((priority.as_integer()?, name))).collect_vec();
         let levels = callers.iter().map(|(level, _)| *level).sorted().dedup().collect_vec();
-        let from_level = |Queue(queue), level| {
+        let from_level = |queue: Queue, level| {
             let lower = callers.iter().filter(|(own, _)| *own < level);
-            lower.fold(Term::Var(queue), |rest, (_, name)| term::binary(Binary::Without, rest, (*name).clone()))
+            lower.fold(Term::Var(queue.callers), |rest, (_, name)| term::binary(Binary::Without, rest, (*name).clone()))
         };
         let meaning = |&(variable, placeholder): &(Var, Placeholder)| {
             let (Placeholder::Head(queue) | Placeholder::Urgency(queue)) = placeholder;

@@ -94,7 +94,7 @@ impl<'a> Lowerer<'a> {
             withdrawn: self.pool(format!("{name}.withdrawn"), Purpose::Other),
             incoming: unit
                 .is_requeued_on
-                .then(|| Queue(self.machinery(format!("{name}.incoming"), model::Value::list([]), None))),
+                .then(|| Queue::ordered(self.machinery(format!("{name}.incoming"), model::Value::list([]), None))),
         }
     }
 

@@ -98,6 +98,7 @@ impl Resolver<'_> {
             "pred" if !is_real => (Function::Pred, vec![ty], ty),
             "mod" if !is_real => (Function::Mod, vec![universal], ty),
             "modulus" if !is_real => (Function::Modulus, vec![], universal),
+            "value" => (Function::Value, vec![self.standard.string], ty),
             "chosen" if self.is_predefined(span) => (Function::Chosen, vec![], ty),
             _ => return refuse(&format!("the attribute `{}`", name.text), name.span),
         };

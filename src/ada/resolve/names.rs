@@ -225,6 +225,13 @@ impl<'a> Resolver<'a> {
             {
                 self.no_such_part(prefix, part)
             }
+            (_, syntax::ExprKind::Apply(..))
+                if self.types(name)?.iter().any(|ty| {
+                    matches!(self.tables.class(*ty), Class::Record(_)) && self.scopes.is_predefined(self.homes[ty])
+                }) =>
+            {
+                Err(Stop::Unsupported(unsupported("indexing a container", expr.span).into()))
+            }
             (_, syntax::ExprKind::Apply(..)) => self.is_not("an array or a function", name.span),
             _ => self.is_not("a value", expr.span),
         }

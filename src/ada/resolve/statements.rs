@@ -314,6 +314,7 @@ impl<'a> Resolver<'a> {
         match &call.callee {
             Callee::Operation(operation) if self.tables[operation.subprogram].entry.is_some() => {
                 self.for_units_of(operation.object.ty, |unit| unit.is_polled = true);
+                self.tables[operation.subprogram].entry.iter_mut().for_each(|entry| entry.is_polled = true);
                 Ok(call)
             }
             Callee::Operation(operation) if self.tables[operation.subprogram].owner.is_some() => {
@@ -334,6 +335,7 @@ impl<'a> Resolver<'a> {
         for unit in [served, entry.subprogram].map(|id| self.tables[id].owner).into_iter().flatten() {
             self.tables[unit].minds_queues = true;
         }
+        self.tables[entry.subprogram].entry.iter_mut().for_each(|entry| entry.is_requeued_on = true);
         let is_own = matches!(entry.object.kind, ExprKind::Current(unit) if Some(unit) == self.tables[served].owner);
         self.for_units_of(entry.object.ty, |unit| unit.is_requeued_on |= !is_own || unit.kind == Concurrency::Task);
         Ok(StatementKind::Requeue { entry, with_abort })

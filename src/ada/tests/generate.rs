@@ -89,6 +89,11 @@ pub fn concurrent(seed: u64) -> String {
     )
 }
 
+/// As [`concurrent`], but every other program starts with its lock taken.
+pub fn often_deadlocked(seed: u64) -> String {
+    concurrent(seed).replace("Free : Boolean := True", &format!("Free : Boolean := {}", seed.is_multiple_of(2)))
+}
+
 fn number(rng: &mut Rng, depth: u32) -> String {
     if depth == 0 {
         return pick(

@@ -41,7 +41,7 @@ fn constructs_that_are_not_modelled() {
             "task type T; task body T is begin null; end; N : Integer := 3;",
             "N := 4; declare A : array (1 .. N) of T; begin null; end;"
         ),
-        ("N : Integer := Integer'Value (\"1\");", "null;"),
+        ("N : Integer := Integer'Alignment;", "null;"),
         ("task type T; task body T is procedure Q is X : T; begin null; end; begin Q; end; X : T;", "null;"),
         ("task type T; task body T is begin null; end; A : array (1 .. 2000) of T;", "null;"),
     ]));
@@ -106,11 +106,8 @@ fn a_wrong_region_is_explained() {
 
 #[test]
 fn what_no_run_reaches_is_not_refused() {
-    let text = program(
-        "",
-        "N : Integer := 0; type A is access procedure;",
-        "if N > 0 then N := Integer'Value (\"1\"); end if;",
-    );
+    let text =
+        program("", "N : Integer := 0; type A is access procedure;", "if N > 0 then N := Integer'Alignment; end if;");
     assert_eq!(space(&text, Fusion::On, &[]).outcomes(), [Outcome::Ends].into());
 }
 

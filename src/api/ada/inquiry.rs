@@ -49,7 +49,10 @@ fn is_final(decision: &Decision) -> bool {
 
 fn most_states(round: usize, Translated { net, .. }: &Translated) -> u64 {
     match round {
-        0 => ROUNDS[0] * USUAL_TRANSITIONS / (net.transitions.len() as u64).clamp(USUAL_TRANSITIONS, 4 * USUAL_TRANSITIONS),
+        0 => {
+            ROUNDS[0] * USUAL_TRANSITIONS
+                / (net.transitions.len() as u64).clamp(USUAL_TRANSITIONS, 4 * USUAL_TRANSITIONS)
+        }
         _ => ROUNDS[round],
     }
 }
@@ -97,20 +100,28 @@ impl Inquiry<'_> {
             loop {
                 let net = match earlier.pop_front() {
                     Some(net) => net,
-                    None if let Some(net) = self.next_coarser(specification, &mut untried, whole)? => net,
+                    None if let Some(net) = self.next_coarser(specification, &mut untried)? => net,
                     None => break,
                 };
+                // It could only warn of checks which a finer net may decide.
+                if round == 0 && net.variant.forgets_data && net.warnings.len() > whole.warnings.len() {
+                    undecided.push_back(net);
+                    continue;
+                }
                 // If it is the last, the program's own net is all that is left, and that is larger.
                 let is_last = !net.variant.forgets_turns && !net.variant.forgets_counts && undecided.is_empty();
                 let most = (!is_last).then(|| most_states(round, &net));
-                let decision = Trial { net: &net, claim: self.claim, options: self.options, most }.prove(specification)?;
+                let decision =
+                    Trial { net: &net, claim: self.claim, options: self.options, most }.prove(specification)?;
                 match decision.verdict {
                     Verdict::Holds if decision.method == check::Method::Symbolic => return Ok(Some(decision)),
                     Verdict::Holds => return Ok(Some(Decision { method: check::Method::Reduced, ..decision })),
                     Verdict::Fails => {}
                     Verdict::Unknown(_) if is_out_of_budget(&decision) => return Ok(Some(decision)),
                     Verdict::Unknown(_) if is_last => return Ok(None),
-                    Verdict::Unknown(_) if net.variant.forgets_turns && round + 1 < ROUNDS.len() => undecided.push_back(net),
+                    Verdict::Unknown(_) if net.variant.forgets_turns && round + 1 < ROUNDS.len() => {
+                        undecided.push_back(net)
+                    }
                     // Only forgetting turns can make a net larger, so the finer ones need not be tried in this round.
                     Verdict::Unknown(_) => {
                         undecided.extend([net].into_iter().chain(earlier));
@@ -127,15 +138,13 @@ impl Inquiry<'_> {
         self,
         specification: &Specification,
         variants: &mut VecDeque<Variant>,
-        whole: &Translated,
     ) -> Result<Option<Translated>> {
         while let Some(variant) = variants.pop_front() {
             let mut net = specification.translate(self.program, variant)?;
             if !net.has_every_run {
                 net = specification.translate(self.program, Variant { forgets_order: false, ..variant })?;
             }
-            // A count may overflow too late for any search. Other checks are worth deciding.
-            if net.has_forgotten && !(variant.forgets_data && net.warnings.len() > whole.warnings.len()) {
+            if net.has_forgotten {
                 return Ok(Some(net));
             }
         }

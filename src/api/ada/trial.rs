@@ -5,6 +5,10 @@ use crate::api::{Limits, Specification};
 use crate::check::{self, Decision, Verdict};
 use crate::process::Claim;
 use crate::source::{Error, Result};
+use crate::space::Engine;
+
+/// A shorter search costs less than preparing the rules for decision diagrams.
+const STATES_WORTH_DIAGRAMS: u64 = 100_000;
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
@@ -18,7 +22,10 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     pub fn decide(self, specification: &mut Specification) -> Result<Decision> {
         let Trial { net, claim, options, most } = self;
-        let limits = Limits { max_states: options.limits.max_states.into_iter().chain(most).min(), ..options.limits };
+        let is_brief = options.limits.engine == Engine::Auto && most.is_some_and(|most| most < STATES_WORTH_DIAGRAMS);
+        let engine = if is_brief { Engine::Explicit } else { options.limits.engine };
+        let limits =
+            Limits { engine, max_states: options.limits.max_states.into_iter().chain(most).min(), ..options.limits };
         specification.run_as_main(net)?;
         specification.nets.explore_within(&limits);
         let options = &check::Options { limits, ..*options };

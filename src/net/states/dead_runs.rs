@@ -11,9 +11,10 @@ use crate::space::packed::Layout;
 use crate::space::system::PackedStep;
 
 const LONGEST_RUN: usize = 1 << 14;
-/// Many programs deadlock in most of their runs, but only at the end. So the first look takes at least so many steps.
-const FIRST_STEPS: u64 = 20_000;
-const WORK_A_STEP: u64 = 4;
+/// Many programs deadlock in most of their runs, but only at the end. So the first look takes at least so many of the
+/// budget's steps.
+const FIRST_STEPS: u64 = 2_000_000;
+const STEPS_FOR_WORK: u64 = 24;
 /// Once it has a run, it tries so many more for a shorter.
 const SECOND_TRIES: u32 = 8;
 
@@ -35,7 +36,7 @@ impl DeadRuns {
     pub fn look(&mut self, packed: &mut PackedNet, work: u64) -> Result<Option<Vec<PackedStep>>> {
         let wide = wide_layout(packed.system.initial.len());
         if !self.is_pending {
-            let steps = std::mem::take(&mut self.least_steps).max(work / WORK_A_STEP);
+            let steps = std::mem::take(&mut self.least_steps).max(work.saturating_mul(STEPS_FOR_WORK));
             packed.laid_out(&wide, |packed| self.run(packed, &wide, steps))?;
         }
         self.is_pending = !packed.has_room();
@@ -49,15 +50,17 @@ impl DeadRuns {
     fn run(&mut self, packed: &mut PackedNet, wide: &Layout, mut steps: u64) -> Result<()> {
         let (rule, system, mut start) = (&mut *packed.rule.borrow_mut(), &mut packed.system, wide.origin());
         wide.fields().iter().zip(&system.initial).for_each(|(field, &value)| field.set(&mut start, value));
-        let (mut tries, mut is_first) = (0..SECOND_TRIES, true);
-        while if self.found.is_some() { tries.next().is_some() } else { steps > 0 } {
-            let drawn = self.scheduler.restart(LONGEST_RUN);
-            let usual = if std::mem::take(&mut is_first) { LONGEST_RUN / 2 } else { drawn };
-            let (longest, mut state, mut run) = (self.found.as_ref().map_or(usual, Vec::len), start.clone(), Vec::new());
+        let mut tries = 0..SECOND_TRIES;
+        while steps > 0 && (self.found.is_none() || tries.next().is_some()) {
+            let longest = self.scheduler.restart(LONGEST_RUN);
+            let (longest, mut state, mut run) =
+                (self.found.as_ref().map_or(longest, Vec::len), start.clone(), Vec::new());
             system.budget.reserve(longest * size_of_val(&start[..]))?;
-            while run.len() < longest {
-                steps = steps.saturating_sub(1);
-                match self.scheduler.step(&mut *system.packing, rule, &mut state) {
+            while run.len() < longest && steps > 0 {
+                let before = system.budget.steps();
+                let step = self.scheduler.step(&mut *system.packing, rule, &mut state);
+                steps = steps.saturating_sub(system.budget.steps().wrapping_sub(before).into());
+                match step {
                     Ok(Some(done)) if !done.is_last => run.push((done.firing.seen, state.clone())),
                     Ok(None) => {
                         self.found = Some(run);

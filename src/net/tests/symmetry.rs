@@ -4,9 +4,9 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::reductions::load;
-use super::search::decide;
+use super::search::{decide, decide_with};
 use crate::ada::Program;
-use crate::check::{Decision, Verdict};
+use crate::check::{Decision, Options, Verdict};
 use crate::host::Budget;
 use crate::net::model::Net;
 use crate::net::parallel_places::drop_parallel_places;
@@ -79,7 +79,7 @@ fn symmetry_keeps_verdicts_and_counterexamples_are_real_runs() {
     ];
     let claims =
         ["full :[deadlock free [F]]", "full \\ [lock, server] :[divergence free]", "full \\ [server] [F= full"];
-    let (mut smaller, mut failures) = (0, 0);
+    let (mut smaller, mut failures, mut probed) = (0, 0, 0);
     for seed in 0..16 {
         let random = &mut Rng::with_seed(seed);
         let body = (0..random.u32(1..3)).map(|_| statements[random.usize(..statements.len())]).join(" ");
@@ -102,7 +102,17 @@ fn symmetry_keeps_verdicts_and_counterexamples_are_real_runs() {
             assert_eq!((&fast.verdict, length(&fast)), (&plain.verdict, length(&plain)), "seed {seed}: {claim}");
             smaller += u32::from(is_symmetric && 3 * fast.states < plain.states);
             failures += u32::from(is_symmetric && fast.verdict == Verdict::Fails);
+            if claim == claims[0] && seed % 2 == 0 {
+                let hasty =
+                    decide_with(&mut semantics, claim, &Options { probes_after: Some(0), ..Options::default() });
+                let hasty = hasty.unwrap();
+                assert_eq!(hasty.verdict, plain.verdict, "seed {seed}");
+                if let Some(end) = hasty.counterexample.as_ref().and_then(|found| found.run.steps.last()) {
+                    assert!(semantics.successors(end.target).unwrap().0.is_empty(), "seed {seed}");
+                    probed += u32::from(!hasty.is_shortest);
+                }
+            }
         }
     }
-    assert!(smaller > 8 && failures > 4, "{smaller} {failures}");
+    assert!(smaller > 8 && failures > 4 && probed > 0, "{smaller} {failures} {probed}");
 }

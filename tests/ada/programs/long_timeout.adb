@@ -1,5 +1,6 @@
 --  check: main :[deadlock free]
---  status: 2
+--  status: 0
+--  says: warning: Tasking_Error
 --  says: server times out
 procedure Patient is
    task Server is entry Ask; end Server;

@@ -5,15 +5,16 @@
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
+use super::cubes::Cubes;
 use super::{Key, Tabled};
 use crate::net::firing::Token;
 use crate::net::model::{Copies, PlaceId};
 use crate::net::states::packed_net::SharedRule;
 use crate::net::states::packing::Packing;
 use crate::net::states::schedules::{Scheduler, wide_layout};
-use crate::process::{Action, ActionId, Event, Partition, PartitionRule, Shift};
+use crate::process::{Partition, Shift};
 use crate::source::Result;
 use crate::space::packed::Layout;
 
@@ -127,7 +128,6 @@ impl Excerpt {
             let (table, first) = (&net.tables[transition as usize], net.moves.len());
             table.key(&net.fields, &state, &mut key);
             if table.keys.find(&key).is_none() {
-                rule.budget().count_steps(8 * slots.len())?;
                 match net.fire(rule, transition, &state) {
                     Ok(()) => net.tables[transition as usize].add_row(&key, first..net.moves.len()),
                     Err(error) if error.is_from_budget() => return Err(error),
@@ -140,58 +140,30 @@ impl Excerpt {
 
     /// Every firing is an internal step, and the frontier offers ✓.
     pub fn partition(&self) -> Result<Partition> {
-        let (mut partition, rule) = (Partition { start: self.start.clone(), ..Partition::default() }, self.rule.borrow());
+        let (mut cubes, rule) = (Cubes::new(self.start.clone()), self.rule.borrow());
         for (transition, table) in (0..).zip(&self.net.tables) {
-            let (mut firings, mut known) = (Vec::new(), Vec::new());
+            let (mut firings, mut known, mut domains) = (Vec::new(), Vec::new(), Vec::new());
             for (row, moves) in (0..).zip(&table.rows) {
-                rule.budget().count_steps(2 * table.slots.len())?;
-                let shifts = |changes: &[(u32, u32)]| {
+                rule.budget().count_steps(4 * table.slots.len())?;
+                let before = table.slots.iter().copied().zip(table.values(row)).collect_vec();
+                for changes in self.net.moves[moves.clone()].iter().map(|done| self.net.changes(done)) {
                     let new = |slot, old| changes.iter().find(|it| it.0 == slot).map_or(old, |it| it.1);
-                    table.slots.iter().zip(table.values(row)).map(|(&slot, old)| Shift::edge(old, new(slot, old))).collect()
-                };
-                known.push(shifts(&[]));
-                firings.extend(self.net.moves[moves.clone()].iter().map(|done| shifts(self.net.changes(done))));
+                    firings.push(before.iter().map(|&(slot, old)| Shift::edge(old, new(slot, old))).collect());
+                }
+                if before.iter().all(|&(slot, value)| self.admits(transition, slot, value)) {
+                    known.push(table.values(row).collect());
+                }
             }
-            let [firings, known] = [firings, known].map(|rows| factored(&mut partition, &table.slots, rows));
-            // The variables are ordered in a time that is up to the square of a rule's size.
-            rule.budget().count_steps((firings.1.pow(2) + known.1.pow(2)) / 8)?;
-            let mut missing = Vec::new();
             for &slot in &table.slots {
                 let values = 0..self.net.slots[slot as usize].contents.len() as u32;
-                rule.budget().count_steps(values.len() / 8)?;
-                let admitted = values.filter(|&value| self.admits(transition, slot, value));
-                missing.push(partition.add(Action::Update(slot, admitted.map(|it| Shift::edge(it, it)).collect())));
+                rule.budget().count_steps(values.len() / 4)?;
+                domains.push(values.filter(|&value| self.admits(transition, slot, value)).collect_vec());
             }
-            missing.push(partition.add(Action::Unless(known.0)));
-            let missing = partition.add(Action::Sequence(missing));
-            let rules = [(Event::TAU, firings.0), (Event::TICK, missing)];
-            partition.rules.extend(rules.map(|(event, action)| PartitionRule { event, action, may_loop: true }));
+            // At worst, each row lacks most values of some field.
+            rule.budget().count_steps(known.len() * domains.iter().map(Vec::len).max().unwrap_or(0) / 64)?;
+            cubes.add_firings(&table.slots, firings);
+            cubes.add_complement(&table.slots, &domains, known);
         }
-        Ok(partition)
+        Ok(cubes.partition)
     }
-}
-
-/// The action that does any of the rows, each of which has a shift for each field; and how many updates it has. Rows share
-/// their beginnings and their ends, so a table of all combinations has one update for each field.
-fn factored(partition: &mut Partition, slots: &[u32], rows: Vec<Vec<Shift>>) -> (ActionId, usize) {
-    let (nothing, mut updates) = (partition.add(Action::Sequence(Vec::new())), 0);
-    let mut rows = rows.into_iter().map(|row| (row, nothing)).sorted_unstable().dedup().collect_vec();
-    for (at, &slot) in slots.iter().enumerate().rev() {
-        let mut made = FxHashMap::<Vec<(ActionId, Shift)>, ActionId>::default();
-        let join = |alike: &[(Vec<Shift>, ActionId)]| {
-            let arcs = alike.iter().map(|(row, rest)| (*rest, row[at])).sorted_unstable().collect();
-            let action = made.entry(arcs).or_insert_with_key(|arcs| {
-                let way = |arcs: &[(ActionId, Shift)]| {
-                    let update = partition.add(Action::Update(slot, arcs.iter().map(|arc| arc.1).collect()));
-                    updates += 1;
-                    partition.add(Action::Sequence(vec![update, arcs[0].0]))
-                };
-                let ways = arcs.chunk_by(|one, other| one.0 == other.0).map(way).collect();
-                partition.add(Action::Any(ways))
-            });
-            (alike[0].0[..at].to_vec(), *action)
-        };
-        rows = rows.chunk_by(|one, other| one.0[..at] == other.0[..at]).map(join).collect();
-    }
-    (partition.add(Action::Any(rows.into_iter().map(|(_, action)| action).collect())), updates)
 }

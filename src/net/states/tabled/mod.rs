@@ -1,6 +1,7 @@
 //! The markings of any net, with a field that numbers what each place has held. The control points of one thread share a
 //! field. A transition depends on a few fields only, so its firings are kept in a table by their values.
 
+mod cubes;
 mod excerpt;
 
 use std::cmp::Reverse;
@@ -69,6 +70,9 @@ pub struct Tabled {
     orbits: Option<Orbits>,
 }
 
+/// What working out a row counts for, in the budget's steps.
+const STEPS_A_ROW: usize = 80;
+
 type Key = SmallVec<[u64; 8]>;
 
 impl Tabled {
@@ -133,6 +137,7 @@ impl Tabled {
 
     /// The moves of one transition, by the firing rule.
     fn fire(&mut self, rule: &mut FiringRule, index: u32, state: &[u64]) -> Result<()> {
+        rule.budget().count_steps(STEPS_A_ROW)?;
         let Tabled { slots, slot_of, fields, tables, moves, effects, changes, .. } = self;
         let before =
             tables[index as usize].slots.iter().map(|&slot| (slot, fields[slot as usize].get(state))).collect_vec();
