@@ -70,6 +70,7 @@ pub struct Program {
     /// Whether it has `abort` or `select … then abort`.
     pub has_abort: bool,
     pub has_goto: bool,
+    pub has_backward_goto: bool,
     pub handles_others: bool,
     pub predefined_files: FxHashSet<FileId>,
 }
@@ -274,6 +275,9 @@ pub struct Entry {
     /// What its body calls the index of its family.
     pub index: Option<ObjectId>,
     pub barrier: Option<Expr>,
+    /// Whether a call of it may give up.
+    pub is_polled: bool,
+    pub is_requeued_on: bool,
 }
 
 /// A task or protected type.
@@ -293,6 +297,7 @@ pub struct Unit {
     pub body: Option<(Span, Option<Block>)>,
     /// Whether a call of it may give up.
     pub is_polled: bool,
+    /// Whether a call may be requeued on it, other than inside one protected action.
     pub is_requeued_on: bool,
     /// Whether its body may make an object with `new`.
     pub allocates: bool,
@@ -350,7 +355,10 @@ pub struct Statement {
 pub enum StatementKind {
     Null,
     Label(String),
-    Goto(String),
+    Goto {
+        label: String,
+        may_go_back: bool,
+    },
     Assert(Expr),
     Assign(Expr, Expr),
     Call(Call),
@@ -544,6 +552,7 @@ pub enum Function {
     Modulus,
     /// `Floor`, `Ceiling`, `Rounding` or `Truncation`.
     Whole,
+    Value,
     /// A free choice among its values.
     Chosen,
 }

@@ -110,11 +110,7 @@ impl<'a> Lowerer<'a> {
 
     /// The caller whose turn it is, in a queue that is not empty.
     pub(super) fn head(&mut self, queue: Queue) -> Term {
-        if self.queues_by_priority() {
-            self.placeholder(Placeholder::Head(queue))
-        } else {
-            term::select(Term::Var(queue.0), Term::int(0))
-        }
+        if self.queues_by_priority() { self.placeholder(Placeholder::Head(queue)) } else { queue.first() }
     }
 
     /// Whether one of several entries, each with whether it is open, may be served. Under `Priority_Queuing` the most
@@ -138,9 +134,9 @@ impl<'a> Lowerer<'a> {
         let callers =
             self.priorities.iter().filter_map(|(name, priority)| Some((priority.as_integer()?, name))).collect_vec();
         let levels = callers.iter().map(|(level, _)| *level).sorted().dedup().collect_vec();
-        let from_level = |Queue(queue), level| {
+        let from_level = |queue: Queue, level| {
             let lower = callers.iter().filter(|(own, _)| *own < level);
-            lower.fold(Term::Var(queue), |rest, (_, name)| term::binary(Binary::Without, rest, (*name).clone()))
+            lower.fold(Term::Var(queue.callers), |rest, (_, name)| term::binary(Binary::Without, rest, (*name).clone()))
         };
         let meaning = |&(variable, placeholder): &(Var, Placeholder)| {
             let (Placeholder::Head(queue) | Placeholder::Urgency(queue)) = placeholder;

@@ -8,17 +8,22 @@
 mod counted;
 mod counters;
 mod dead_ends;
+mod dead_runs;
 mod explorer;
 mod growth;
+mod guards;
 mod loops;
 mod orbits;
 mod packed_net;
 mod packing;
 mod reachable;
 mod real_run;
+mod schedules;
 mod stubborn;
 mod system;
 mod tabled;
 
 pub use explorer::Explorer;
+pub use packed_net::SharedRule;
 pub use reachable::{MarkingId, Reachable};
+pub use tabled::Excerpt;
