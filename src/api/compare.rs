@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{CheckOptions, Checked, Counterexample, Limits, Model, Specification, Verdict};
 use crate::process::{Assertion, Claim, Node, Process};
 use crate::source::{Error, Result};
-use crate::space::compress::BRANCHING_BISIMULATION;
+use crate::space::compress::MINIMISED;
 
 const MODELS: [Model; 3] = [Model::Traces, Model::Failures, Model::FailuresDivergences];
 
@@ -79,7 +79,7 @@ impl Specification {
             }
             // Each is a specification in turn, and a minimised one has a far smaller normal form. But a compression
             // would explore more states than a limit allows.
-            let marked = processes.map(|it| this.semantics.store.add(Node::Transformed(&BRANCHING_BISIMULATION, it)));
+            let marked = processes.map(|it| this.semantics.store.add(Node::Transformed(&MINIMISED, it)));
             let processes = if limits.max_states.is_none() { marked } else { processes };
             // Stable failures come first. They include the traces, and are all that there is to a process that cannot
             // diverge. One refinement that is out of reach makes the others not worth the wait.

@@ -127,7 +127,7 @@ pub struct Transform {
 
 impl PartialEq for Transform {
     fn eq(&self, other: &Transform) -> bool {
-        self.name == other.name
+        (self.name, self.is_transparent) == (other.name, other.is_transparent)
     }
 }
 

@@ -13,6 +13,8 @@ use crate::space::{Abridgement, Graph, Limits, NormalForm, undefined_process};
 
 /// The [work](crate::host::Budget::steps) of the first turn. Each pair of turns is twice as long as the last.
 pub const FIRST_TURN: u32 = 200_000;
+/// A step of the network is a whole state, and takes about this many times as long as one of the plain rules.
+const COST_OF_COMPILED_STEP: u32 = 4;
 const MAX_COMPILED_STATES: u64 = 4_000_000;
 
 /// One graph or the other, for a limited amount of work. Both keep what they have found from turn to turn.
@@ -44,21 +46,24 @@ pub(super) fn ask_in_turns<T>(plain: &mut Determinised, mut question: impl FnMut
     }
     let (mut compiled, mut obstacle) = (unless_faulty(Compiled::new(plain.semantics, plain.process))?, None);
     loop {
-        length = length.saturating_mul(2);
+        // One node of the network's may have millions of states, so its turn can end in the middle of that.
+        let (budget, effort) = (plain.semantics.budget.clone(), length / COST_OF_COMPILED_STEP);
         if let Some(graph) = &mut compiled
-            && let Some(outcome) = take_turn(plain, Some(graph), length)
+            && let Some(outcome) =
+                budget.with_effort(effort, || take_turn(plain, Some(graph), u32::MAX).transpose()).transpose()
         {
             match unless_faulty(outcome)? {
-                Some(answer) => return Ok(answer),
-                None => compiled = None,
+                Some(Some(answer)) => return Ok(answer),
+                _ => compiled = None,
             }
         }
         obstacle.take().map_or(Ok(()), Err)?;
-        match take_turn(plain, None, if compiled.is_some() { length / 2 } else { u32::MAX }) {
+        match take_turn(plain, None, if compiled.is_some() { length } else { u32::MAX }) {
             Some(Err(limit @ Error::Limit(_))) if !limit.is_from_budget() => obstacle = Some(limit),
             Some(outcome) => return outcome,
             None => {}
         }
+        length = length.saturating_mul(2);
     }
 }
 

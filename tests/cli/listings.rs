@@ -87,6 +87,16 @@ fn compare_finds_a_difference_even_between_infinite_processes() {
 }
 
 #[test]
+fn a_difference_between_large_processes_is_told_by_their_own_names() {
+    let script = "channel a, b, x, y
+C(e, n) = if n == 0 then a -> STOP else e -> C(e, n - 1)
+Big = C(x, 145) [| {a} |] C(y, 145)
+Other = Big[[a <- b]]";
+    let ran = Folder::new().with("f.csp", script).run(&["f.csp", "compare", "Big", "Other"]);
+    assert!(ran.out.contains("There `Other` allows only b") && !ran.out.contains("bisim"), "{}", ran.out);
+}
+
+#[test]
 fn the_refusals_of_an_endless_process_are_drawn_from_what_it_does_early_on() {
     let script = "channel up, down\nCount(n) = up -> Count(n + 1) [] n > 0 & down -> Count(n - 1)";
     let ran = Folder::new().with("f.csp", script).run(&["f.csp", "refusals", "Count(0)", "--json"]);

@@ -43,6 +43,8 @@ pub static NORMAL: Transform = mark("normal");
 pub static STRONG_BISIMULATION: Transform = mark("sbisim");
 /// Also removes the internal steps that change nothing, but for those that diverge.
 pub static BRANCHING_BISIMULATION: Transform = mark("wbisim");
+/// The same where the user has not asked for it, so it has no name to show.
+pub static MINIMISED: Transform = mark("");
 /// Merges the states on each loop of internal steps.
 pub static TAU_LOOPS: Transform = mark("tau_loop_factor");
 /// The same states and transitions, as a table.
@@ -63,12 +65,13 @@ enum Compression {
 }
 
 impl Compression {
-    const MARKS: [(Compression, &Transform); 5] = [
+    const MARKS: [(Compression, &Transform); 6] = [
         (Compression::Explicate, &EXPLICATE),
         (Compression::TauLoops, &TAU_LOOPS),
         (Compression::Strong, &STRONG_BISIMULATION),
         (Compression::Branching, &BRANCHING_BISIMULATION),
         (Compression::Normal, &NORMAL),
+        (Compression::Branching, &MINIMISED),
     ];
 
     fn of(transform: &Transform) -> Option<Compression> {

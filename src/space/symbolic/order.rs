@@ -27,7 +27,10 @@ pub struct Hypergraph {
 
 impl Hypergraph {
     pub fn new(variables: usize, mut groups: Vec<Vec<usize>>) -> Hypergraph {
-        groups.iter_mut().for_each(|group| group.sort_unstable());
+        for group in &mut groups {
+            group.sort_unstable();
+            group.dedup();
+        }
         let groups = groups.into_iter().filter(|group| group.len() > 1).sorted_unstable().dedup().collect_vec();
         let mut neighbours = vec![Vec::new(); variables];
         for (index, group) in groups.iter().enumerate() {
