@@ -213,19 +213,22 @@ impl Semantics {
         let operands_after = self.store.node(step.target).active_operands();
         for (position, operand) in operands.into_iter().enumerate() {
             for &own in &self.steps(State(operand))?.transitions {
-                let same_event = match node {
-                    Node::Hide(_, set) if self.contains(set, own.event)? => step.event == Event::TAU,
-                    Node::Rename(_, relation) => self.store.renamed(relation, own.event).any(|to| to == step.event),
-                    Node::Sequence(..) if own.event == Event::TICK => step.event == Event::TAU,
-                    _ => step.event == own.event,
-                };
                 let same_target = operands_after.get(position) == Some(&own.target)
                     || match node {
                         Node::Sequence(_, next) if own.event == Event::TICK => next == step.target,
                         Node::Exception(_, set, next) if self.contains(set, own.event)? => next == step.target,
                         _ => own.target == step.target,
                     };
-                if same_event && same_target {
+                if !same_target {
+                    continue;
+                }
+                let same_event = match node {
+                    Node::Hide(_, set) if self.contains(set, own.event)? => step.event == Event::TAU,
+                    Node::Rename(_, relation) => self.store.renames(relation, own.event, step.event),
+                    Node::Sequence(..) if own.event == Event::TICK => step.event == Event::TAU,
+                    _ => step.event == own.event,
+                };
+                if same_event {
                     causes.push((operand, own));
                 }
             }

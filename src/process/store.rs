@@ -169,6 +169,11 @@ impl Store {
         (image.len() == 0).then_some(event).into_iter().chain(image)
     }
 
+    /// Whether `to` is among what a renaming makes of `from`.
+    pub fn renames(&self, relation: Relation, from: Event, to: Event) -> bool {
+        self.pairs(relation).binary_search(&(from, to)).is_ok() || from == to && self.image(relation, from).len() == 0
+    }
+
     /// The one renaming that does `first` and then `second`.
     pub(super) fn compose(&mut self, first: Relation, second: Relation) -> Relation {
         let domain = self.pairs(first).iter().chain(self.pairs(second).iter()).map(|pair| pair.0).unique();
