@@ -110,11 +110,10 @@ impl Graph {
             wanted => wanted == (!turns.is_empty(), has_counts),
         };
         let taint = graph.taint(&turns.union(&counts).copied().collect());
-        // A check that a forgotten variable has a value goes with the variable.
         slice::slice(&mut graph, |id| is_wanted(id, &taint), |id| taint.is_modelled(id));
         let settled = doubts::settle(&mut graph, &taint, variant.doubts);
         slice::slice(&mut graph, |id| is_wanted(id, &taint), |id| taint.is_modelled(id));
-        let warnings = graph.warnings(&settled.doubtful);
+        let warnings = graph.warnings(&settled.doubtful, !counts.is_empty());
         let may_fail = graph.settle_failures(variant.exceptions, &settled.doubtful);
         // What only follows a failure goes now.
         tighten::tighten(&mut graph, budget)?;
@@ -185,7 +184,7 @@ impl Graph {
         variables.into_iter().filter(|id| is_declared(id) && changing.contains(id)).collect()
     }
 
-    /// The variables on which no guard, and nothing that is observed, depends.
+    /// The variables on which no guard, nothing that is observed, and no read of what may have no value depends.
     fn unguarded(&self, observed: &FxHashSet<&str>) -> Vec<Var> {
         let is_needed = |id: &Var| {
             let variable = self.variable(*id);
@@ -195,6 +194,11 @@ impl Graph {
         for operation in self.edges.iter().filter(|edge| edge.reach != Reach::Local).flat_map(|edge| &edge.operations) {
             if let Operation::Require(_) = operation {
                 operation.each_read(|variable| pending.push(Holder::Variable(variable)));
+            }
+        }
+        for operation in self.edges.iter().flat_map(|edge| &edge.operations) {
+            if let Operation::Defined(variable) = *operation {
+                pending.push(Holder::Variable(variable));
             }
         }
         let sources =
@@ -209,7 +213,8 @@ impl Graph {
         targets.filter(|&id| !needed.contains(&Holder::Variable(id))).collect()
     }
 
-    fn warnings(&self, doubtful: &[Rc<Failure>]) -> Vec<Diagnostic> {
+    fn warnings(&self, doubtful: &[Rc<Failure>], has_forgotten: bool) -> Vec<Diagnostic> {
+        let cause = if has_forgotten { "is not modelled, or is only with `--no-reduce`" } else { "is not modelled" };
         let checked: FxHashSet<_> = self.edges.iter().map(|edge| edge.from).collect();
         let reads = self.undefined_reads.iter().filter(|(node, _)| !checked.contains(node));
         let reads = reads.map(|(_, read)| read.clone().note("nothing that the tasks do depends on it"));
@@ -219,7 +224,7 @@ impl Graph {
             Some(
                 warning
                     .at(failure.site.span)
-                    .note("that depends on a value which is not modelled; the verdict is the same either way"),
+                    .note(format!("that depends on a value which {cause}; the verdict is the same either way")),
             )
         });
         reads.chain(checks).unique_by(|warning| warning.span).collect()

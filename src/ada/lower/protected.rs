@@ -21,7 +21,8 @@ use crate::ada::typed::{Body, ExceptionId, Expr, Policy, SubprogramId, Unit};
 use crate::net::model::{self, Var};
 use crate::source::Span;
 
-const NOBODY: &str = "nobody";
+/// It is no identifier, so no task has this name.
+const NOBODY: &str = "no one";
 
 /// A barrier with more ways through it, or more steps on them, takes steps of its own.
 const MOST_WAYS: usize = 32;

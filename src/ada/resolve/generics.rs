@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::Resolver;
 use super::scope::{Entity, View};
 use crate::ada::stop::{Result, error, refuse};
-use crate::ada::syntax::{Association, Declaration, Expr, ExprKind, Formal, Identifier, Mode};
-use crate::ada::typed;
+use crate::ada::syntax::{Association, Concurrency, Declaration, Expr, ExprKind, Formal, Identifier, Mode};
+use crate::ada::typed::{self, Class};
 
 pub struct Template<'a> {
     formals: &'a [Formal],
@@ -63,6 +63,9 @@ impl<'a> Resolver<'a> {
             self.start_phrase(Some(name.span))?;
             self.actual(formal, actual.map(|(_, actual)| &actual.value), formals, name)?;
         }
+        if self.frees_protected_objects(template, formals) {
+            return refuse("the deallocation of a protected object", name.span);
+        }
         let body = template.body.get().map(|&(body, view)| (body, self.scopes.open_body(view, formals)));
         match (template.unit, body) {
             (Declaration::Package(generic, declarations), _) => {
@@ -89,6 +92,20 @@ impl<'a> Resolver<'a> {
             }
             _ => error("the generic subprogram has no body by this point", name.span),
         }
+    }
+
+    /// That would raise `Program_Error` in the callers that are queued on them (RM 9.4).
+    fn frees_protected_objects(&self, template: &Template<'a>, formals: View) -> bool {
+        let own = template.unit.unit_name().expect("a generic unit has a name");
+        let may_be_protected = |ty| match *self.tables.class(ty) {
+            Class::Concurrent(unit) => self.tables[unit].kind == Concurrency::Protected,
+            Class::Interface => true,
+            _ => false,
+        };
+        self.is_predefined(own.span)
+            && own.key.ends_with("unchecked_deallocation")
+            && matches!(self.scopes.first_member(formals, "object"), Some(&Entity::Subtype(object))
+                if self.with_parts(self.tables[object].ty).into_iter().any(may_be_protected))
     }
 
     /// Declares a formal in `formals`, which holds those before it.

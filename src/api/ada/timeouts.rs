@@ -14,7 +14,7 @@ use crate::source::{Diagnostic, Error, Result};
 const MOST_STATES: u64 = 200_000;
 
 impl Inquiry<'_> {
-    /// A call of a task that has only ended because it timed out does not end the check. It is a warning, and ends its task.
+    /// A `Tasking_Error` that comes after a timeout does not end the check. It is a warning, and ends its task.
     pub fn decide_despite_timeouts(self, specification: &mut Specification) -> Result<Decision> {
         let fault = match self.decide(specification) {
             Err(Error::Invalid(fault)) if self.program.is_tasking_error(&fault) => fault,
