@@ -298,7 +298,7 @@ impl Automaton {
         events.map(move |(position, &event)| Edge { event, target: self.targets[first_target as usize + position] })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn targets_on(&self, local: u32, event: Event) -> &[u32] {
         let Local { menu, first_target, .. } = self.locals[local as usize];
         let sketch = &self.menus[menu as usize].sketch;

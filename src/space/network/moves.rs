@@ -42,7 +42,7 @@ impl Network {
             let Local { menu, first_target, .. } = component.automaton.locals[local as usize];
             for lead in component.leads(menu) {
                 let rule = &self.wiring.rules[lead.rule as usize];
-                if sort.has(rule.seen) {
+                if sort.has(rule.seen) && !self.is_plainly_blocked(&rule.way, state) {
                     let target = *component.automaton.target(first_target + lead.position);
                     self.follow_rule(width, state, rule, target, moves)?;
                     found(lead.rule, moves.events.len());
@@ -52,6 +52,16 @@ impl Network {
         Ok(())
     }
 
+    /// Whether the outermost partner is one component that lacks the event, as it mostly is for a wide leader.
+    #[inline(always)]
+    pub(super) fn is_plainly_blocked(&self, way: &Way, state: &[u64]) -> bool {
+        let Some(&Need::Gate(gate)) = way.needs.last() else { return false };
+        match &self.wiring.gates[gate as usize][..] {
+            [only] => !self.offers(only.component, only.event, state),
+            ways => ways.is_empty(),
+        }
+    }
+
     /// Adds the transitions in which the leader of a rule goes to `target`.
     #[inline(always)]
     fn follow_rule(&self, width: impl Width, state: &[u64], rule: &Rule, target: u32, moves: &mut Moves) -> Result<()> {
@@ -59,6 +69,10 @@ impl Network {
         make_room(start + state.len())?;
         moves.targets.extend_from_slice(state);
         self.layout.fields()[rule.way.component as usize].set(&mut moves.targets[start..], target);
+        if rule.way.needs.is_empty() {
+            moves.events.push(rule.seen);
+            return Ok(());
+        }
         self.join(width, &rule.way.needs, state, &mut moves.targets, start)?;
         for _ in 0..(moves.targets.len() - start) / width.words() {
             moves.events.push(rule.seen);
@@ -153,7 +167,7 @@ impl Network {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn offers(&self, component: u32, event: Event, state: &[u64]) -> bool {
         let (component, local) = self.local(component, state);
         !component.automaton.targets_on(local, event).is_empty()

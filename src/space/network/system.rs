@@ -39,7 +39,8 @@ impl Network {
             return tables.for_each_open_rule(self, state, scratch, |number| visit(rule(number)));
         }
         let leads = self.locals(state).flat_map(|(own, local)| own.leads(own.automaton.locals[local as usize].menu));
-        leads.map(|lead| rule(lead.rule)).filter(|rule| self.are_met(&rule.way.needs, state)).for_each(visit);
+        let is_open = |rule: &&Rule| !self.is_plainly_blocked(&rule.way, state) && self.are_met(&rule.way.needs, state);
+        leads.map(|lead| rule(lead.rule)).filter(is_open).for_each(visit);
     }
 
     #[inline(never)]

@@ -74,6 +74,8 @@ pub struct Search<'a, O> {
     rounds: usize,
     /// The first round of this level.
     level: usize,
+    /// Whether each internal step of this level has led to a new state, so that they form no loop.
+    is_forest: bool,
     /// The levels that are complete.
     depth: usize,
     probes: Option<Schedule>,
@@ -121,6 +123,7 @@ impl<'a, O: Observer> Search<'a, O> {
             history: Some(History::new(retention)),
             rounds: 0,
             level: 0,
+            is_forest: true,
             depth: 0,
             // A second run goes only as far as the first, in which the probes found nothing.
             probes: plan.probes_after.filter(|_| retention == Retention::WhileSmall).map(Schedule::starting_at),
@@ -176,7 +179,7 @@ impl<'a, O: Observer> Search<'a, O> {
     fn explore(&mut self, semantics: &mut Semantics) -> Result<()> {
         let mut parents = Parents { rounds: 0..0, sort: Sort::All };
         while !self.frontier.is_empty() && self.stop.is_none() {
-            self.level = self.rounds;
+            (self.level, self.is_forest) = (self.rounds, true);
             let followed = self.explore_level(semantics, parents)?;
             self.look_for_divergence()?;
             if self.stop.is_some() || self.finding.is_some() {
@@ -300,6 +303,7 @@ impl<'a, O: Observer> Search<'a, O> {
             self.payoff.sample(&self.frontier, self.explorable.system(), self.observer)?;
         }
         let result = self.expand_all(semantics, sort, reduces);
+        self.is_forest &= take(&mut self.harvest.internal_steps) * self.words() == self.harvest.next.len() && !reduces;
         std::mem::swap(&mut self.frontier, &mut self.harvest.next);
         self.harvest.next.clear();
         if let Some(found) = self.harvest.finding.take()
@@ -378,7 +382,7 @@ impl<'a, O: Observer> Search<'a, O> {
     fn look_for_divergence(&mut self) -> Result<()> {
         let unstable = take(&mut self.harvest.unstable);
         let is_shown = self.finding.as_ref().is_some_and(|finding| finding.interest != Interest::Forbidden);
-        if unstable.is_empty() || is_shown || self.stop.is_some() {
+        if unstable.is_empty() || self.is_forest || is_shown || self.stop.is_some() {
             return Ok(());
         }
         if !self.explorable.may_loop(unstable.len(), self.gauge)? {

@@ -41,6 +41,8 @@ pub struct Harvest {
     pub finding: Option<Finding>,
     pub undefined: Option<Call>,
     pub transitions: u64,
+    /// The internal steps that were followed, if unstable states are wanted.
+    pub internal_steps: usize,
     /// Under reduction, the moves that there were and those that were taken.
     pub moves_possible: u64,
     pub moves_taken: u64,
@@ -76,6 +78,7 @@ impl Harvest {
         other.finding.take().inspect(|finding| self.note(finding.interest, &finding.state));
         other.undefined.take().inspect(|&call| self.note_undefined(call));
         self.transitions += std::mem::take(&mut other.transitions);
+        self.internal_steps += std::mem::take(&mut other.internal_steps);
         self.moves_possible += std::mem::take(&mut other.moves_possible);
         self.moves_taken += std::mem::take(&mut other.moves_taken);
     }
@@ -229,10 +232,10 @@ impl<O: Observer> Round<'_, O> {
     #[inline(always)]
     fn follow(&self, width: impl Width, node_field: Field, state: &[u64], moves: &mut Moves, harvest: &mut Harvest) {
         let node = node_field.get(state);
-        let (mut is_unstable, mut is_postponed, mut is_forbidden) = (false, false, false);
+        let (mut internal_steps, mut is_postponed, mut is_forbidden) = (0, false, false);
         moves.retain(width, |_, event, target| {
             if event == Event::TAU {
-                is_unstable = true;
+                internal_steps += 1;
                 return self.sort != Sort::Visible;
             }
             match self.observer.after(node, event) {
@@ -252,8 +255,9 @@ impl<O: Observer> Round<'_, O> {
         if is_postponed {
             harvest.postponed.extend_from_slice(&state[..width.words()]);
         }
-        if is_unstable && self.wants_unstable && self.sort == Sort::Internal {
+        if internal_steps > 0 && self.wants_unstable && self.sort == Sort::Internal {
             harvest.unstable.extend_from_slice(&state[..width.words()]);
+            harvest.internal_steps += internal_steps;
         }
     }
 }
