@@ -29,6 +29,12 @@ impl Event {
         Event(index)
     }
 
+    /// An edge as one number, which sorts as the pair does, and faster.
+    #[inline]
+    pub(crate) fn packed_with(self, target: u32) -> u64 {
+        u64::from(self.0) << u32::BITS | u64::from(target)
+    }
+
     /// One bit, which many events share. A few of them together rule out most others at a glance.
     #[inline(always)]
     pub(crate) fn sketch(self) -> u64 {

@@ -31,7 +31,7 @@ impl StateId {
 
 /// Sorts steps, and drops repeats.
 pub(super) fn sort_steps(steps: &mut Vec<(Event, StateId)>) {
-    steps.sort_unstable_by_key(|&(event, target)| (event.index() as u64) << u32::BITS | u64::from(target.0));
+    steps.sort_unstable_by_key(|&(event, target)| event.packed_with(target.0));
     steps.dedup();
 }
 

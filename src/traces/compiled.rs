@@ -36,35 +36,36 @@ struct Compiled {
 /// Asks a question whose answer does not depend on the order of events. Only the plain rules report a fault or a limit.
 pub(super) fn ask_in_turns<T>(plain: &mut Determinised, mut question: impl FnMut(&mut Turn) -> Result<T>) -> Result<T> {
     let mut length = plain.first_turn;
-    let mut take_turn = |plain: &mut Determinised, compiled: Option<&mut Compiled>, length| {
-        let mut turn = Turn { begun: plain.semantics.budget.steps(), plain, compiled, length, is_over: false };
-        let outcome = question(&mut turn);
-        (!turn.is_over).then_some(outcome)
-    };
-    if let Some(outcome) = take_turn(plain, None, length) {
+    if let Some(outcome) = plain_turn(plain, length, &mut question) {
         return outcome;
     }
     let (mut compiled, mut obstacle) = (unless_faulty(Compiled::new(plain.semantics, plain.process))?, None);
     loop {
         // One node of the network's may have millions of states, so its turn can end in the middle of that.
         let (budget, effort) = (plain.semantics.budget.clone(), length / COST_OF_COMPILED_STEP);
-        if let Some(graph) = &mut compiled
-            && let Some(outcome) =
-                budget.with_effort(effort, || take_turn(plain, Some(graph), u32::MAX).transpose()).transpose()
-        {
-            match unless_faulty(outcome)? {
+        if let Some(graph) = &mut compiled {
+            match unless_faulty(budget.with_effort(effort, || question(&mut Turn::new(plain, Some(graph), u32::MAX))))?
+            {
                 Some(Some(answer)) => return Ok(answer),
-                _ => compiled = None,
+                Some(None) => {}
+                None => compiled = None,
             }
         }
         obstacle.take().map_or(Ok(()), Err)?;
-        match take_turn(plain, None, if compiled.is_some() { length } else { u32::MAX }) {
+        match plain_turn(plain, if compiled.is_some() { length } else { u32::MAX }, &mut question) {
             Some(Err(limit @ Error::Limit(_))) if !limit.is_from_budget() => obstacle = Some(limit),
             Some(outcome) => return outcome,
             None => {}
         }
         length = length.saturating_mul(2);
     }
+}
+
+/// `None` if the turn is over before the question is answered.
+fn plain_turn<T>(plain: &mut Determinised, length: u32, question: impl FnOnce(&mut Turn) -> T) -> Option<T> {
+    let mut turn = Turn::new(plain, None, length);
+    let outcome = question(&mut turn);
+    (!turn.is_over).then_some(outcome)
 }
 
 impl Compiled {
@@ -89,7 +90,11 @@ impl Compiled {
     }
 }
 
-impl Turn<'_, '_> {
+impl<'a, 'b> Turn<'a, 'b> {
+    fn new(plain: &'a mut Determinised<'b>, compiled: Option<&'a mut Compiled>, length: u32) -> Turn<'a, 'b> {
+        Turn { begun: plain.semantics.budget.steps(), plain, compiled, length, is_over: false }
+    }
+
     /// The states that a node's last event leads to.
     pub fn states(&mut self, node: NodeId) -> Result<Vec<State>> {
         match &self.compiled {

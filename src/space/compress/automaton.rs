@@ -11,12 +11,6 @@ use crate::space::{Graph, StateId};
 
 pub type Edge = (Event, u32);
 
-/// An edge as one number, which sorts the same way and faster.
-#[inline]
-pub fn packed((event, target): Edge) -> u64 {
-    (event.index() as u64) << u32::BITS | u64::from(target)
-}
-
 pub struct Automaton {
     pub start: u32,
     /// The transitions of each state.
@@ -53,7 +47,7 @@ impl Automaton {
             edges[class_of[state as usize] as usize].extend(mapped);
         }
         for own in &mut edges {
-            own.sort_unstable_by_key(|&edge| packed(edge));
+            own.sort_unstable_by_key(|&(event, target)| event.packed_with(target));
             own.dedup();
             own.shrink_to_fit();
         }

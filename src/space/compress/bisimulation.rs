@@ -14,7 +14,7 @@ use hashbrown::HashTable;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::automaton::{Automaton, Edge, packed};
+use super::automaton::{Automaton, Edge};
 use crate::host::Budget;
 use crate::process::Event;
 use crate::source::Result;
@@ -88,7 +88,7 @@ impl Sources {
 #[derive(Default)]
 struct Parts {
     parts: Vec<Part>,
-    /// A signature is the events that a state can do, each [`packed`] with the block that it leads to. It is sorted.
+    /// A signature is the events that a state can do, each [packed](Event::packed_with) with the block that it leads to. It is sorted.
     signatures: Vec<u64>,
     known: HashTable<u32>,
 }
@@ -186,14 +186,12 @@ impl<'a> Partition<'a> {
             for &(event, target) in &self.edges[state as usize] {
                 let reached = self.block_of[target as usize];
                 let is_inert = event == Event::TAU && reached == block && self.equivalence == Equivalence::Branching;
-                if !is_inert {
-                    signature.push(packed((event, reached)));
-                } else if target == state {
-                    signature.push(packed((event, DIVERGES)));
-                } else if let Some(part) = part_of[target as usize] {
+                if is_inert && target == state {
+                    signature.push(event.packed_with(DIVERGES));
+                } else if is_inert && let Some(part) = part_of[target as usize] {
                     inherited.push(part);
                 } else {
-                    signature.push(packed((event, block)));
+                    signature.push(event.packed_with(reached));
                 }
             }
             signature.sort_unstable();

@@ -89,7 +89,7 @@ fn word_of(event: Event, words: usize) -> usize {
 
 /// They mostly come in a few sorted runs.
 fn sort(edges: &mut [Edge]) {
-    edges.sort_by_key(|edge| (edge.event.index() as u64) << u32::BITS | u64::from(edge.target));
+    edges.sort_by_key(|edge| edge.event.packed_with(edge.target));
 }
 
 /// Sorts some edges. If one is [`PENDING`] that cannot wait, gives the events of all but those that can.

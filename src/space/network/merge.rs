@@ -7,6 +7,8 @@
 //!
 //! An internal step within a class is *inert*. A *bottom* state has none, and so has the edges of the whole class.
 
+use std::cell::LazyCell;
+
 use itertools::{Itertools, iproduct};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -121,7 +123,7 @@ impl Network {
     }
 
     pub(super) fn mergers(&self, budget: &Budget) -> Result<Vec<Merger>> {
-        let (silent, mut mergers) = (self.silent_events(), Vec::new());
+        let (silent, mut mergers) = (LazyCell::new(|| self.silent_events()), Vec::new());
         for (index, automaton) in (0..).zip(self.components.iter().map(|it| &it.automaton)) {
             if automaton.may_merge() && automaton.has_likenesses(|event| silent.contains(&(index, event))) {
                 mergers.extend(Some(automaton.merger(index, &silent, budget)?).filter(|it| it.merged_away() > 0));
